@@ -1,0 +1,104 @@
+"""Decide which photos to read and where each portrait goes, before any work starts."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from enface.errors import OutputError
+from enface.media.read import SUFFIXES
+from enface.media.write import check_writable
+
+_VIDEO_SUFFIXES = {".mp4", ".mov", ".webm", ".mkv", ".avi"}
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    source: Path
+    target: Path
+    problem: str | None = None
+    """Why this job cannot be done, if that is known already."""
+
+
+def names_file(out: Path) -> bool:
+    """Whether `-o` means one file, not a folder."""
+    return out.suffix.lower() in SUFFIXES | _VIDEO_SUFFIXES and not out.is_dir()
+
+
+def numbered(target: Path, face: int) -> Path:
+    """Where one of several faces goes."""
+    return target.with_name(f"{target.stem}.face{face}{target.suffix}")
+
+
+def plan(inputs: Sequence[Path], out: Path) -> list[Job]:
+    """One job for each photo named, or found in a folder. No two share a target.
+
+    Raises:
+        OutputError: `out` cannot take these inputs.
+    """
+    if names_file(out):
+        check_writable(out)
+        if len(inputs) > 1 or inputs[0].is_dir():
+            raise OutputError(f"{out}: one file cannot hold several portraits; give a folder")
+        return [Job(inputs[0], out)]
+    if out.exists() and not out.is_dir():
+        raise OutputError(f"{out}: is a file, but has no image suffix")
+    several_folders = sum(path.is_dir() for path in inputs) > 1
+    jobs = []
+    for path in dict.fromkeys(inputs):
+        if not path.is_dir():
+            jobs.append(Job(path, out / path.name))
+        elif path.resolve() == out.resolve():
+            raise OutputError(f"{out}: is also an input folder; give another folder")
+        else:
+            jobs += _folder(path, out / path.resolve().name if several_folders else out, out)
+    return _name_targets(list(dict.fromkeys(jobs)))
+
+
+def _folder(folder: Path, mirror: Path, out: Path) -> list[Job]:
+    jobs = [
+        Job(path, mirror / path.relative_to(folder), problem)
+        for path, problem in _walk(folder, frozenset([out.resolve()]))
+    ]
+    return jobs or [Job(folder, mirror / folder.name, "no photos in this folder")]
+
+
+def _walk(folder: Path, closed: frozenset[Path]) -> Iterator[tuple[Path, str | None]]:
+    """Photos by suffix, through links but not around them, without hidden files or the outputs."""
+    if (real := folder.resolve()) in closed:
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        yield folder, error.strerror
+        return
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        path = Path(entry)
+        if path.is_dir():
+            yield from _walk(path, closed | {real})
+        elif path.suffix.lower() in SUFFIXES:
+            yield path, None
+
+
+def _name_targets(jobs: list[Job]) -> list[Job]:
+    """Give each target its suffix, and refuse those that more than one photo would get."""
+    sharing = defaultdict(list)
+    for job in jobs:
+        sharing[_key(job.target)].append(job.source)
+    named = []
+    for job in jobs:
+        target, problem = job.target.with_suffix(".png"), job.problem
+        if len(rivals := sharing[_key(job.target)]) > 1:
+            other = rivals[rivals[0] == job.source]
+            problem = problem or f"would share the output {target} with {other}; rename one of them"
+        named.append(Job(job.source, target, problem))
+    return named
+
+
+def _key(target: Path) -> str:
+    """Names that macOS and Windows take for the same count as the same everywhere."""
+    return unicodedata.normalize("NFC", str(target.with_suffix(""))).casefold()

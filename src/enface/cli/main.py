@@ -1,0 +1,38 @@
+"""The `enface` command."""
+
+from typing import Annotated
+
+import typer
+
+from enface import __version__
+from enface.cli import run, train
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode="markdown",
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (run.run, run.demo):
+    app.command()(command)
+for command in (train.prepare, train.relabel, train.train):
+    app.command(rich_help_panel="Training")(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Turn a photo of a person, from frontal to full profile, into a frontal portrait.
+
+    Start with `enface run photo.jpg -o front.png`. A portrait is a synthesis, not evidence.
+    """

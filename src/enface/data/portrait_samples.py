@@ -1,0 +1,160 @@
+"""Views in the frontal frame, each with the portrait it should become where one is known."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from enface.arrays import Floats, Pixels
+from enface.data import augment
+from enface.data.prepared import TILE, Picker, Prepared
+from enface.data.samples import Sample, Samples
+from enface.data.shots import Subject, staged
+from enface.faces.crop import Pyramid, warp
+from enface.faces.head import Head, Placement, mirrored, rotation
+from enface.faces.surface import SPAN, frame, sample
+from enface.portrait.view import WORK, View
+
+LIKENESS = 96
+"""The width of the recogniser's crop, in pixels of the frame."""
+LIKENESS_TOP, LIKENESS_LEFT = 30, 32
+_RENDER, _RENDER_SPAN = 232, 38.0
+
+
+@dataclass
+class _Photo:
+    image: Pixels
+    head: Head
+    bounds: Floats
+
+
+class PortraitSamples(Samples):
+    """Four kinds: real pairs, frontal photos turned in 3D, frontal photos as they are, and
+    real side views, which have no frontal truth and are shown beside a stranger's portrait."""
+
+    def __init__(self, data: Prepared) -> None:
+        self.data = data
+        labels = data.labels
+        self.fronts = {key: index for key, index in data.fronts().items() if data.turn[index] < 16}
+        has_front = np.isin(labels.sitting, list(self.fronts))
+        frontal = (data.turn < 14) & labels.matted
+        sideways = np.clip(data.turn / 60, 0, 1) ** 2 * (data.turn > 20)
+        self.pick_frontal = Picker(
+            data, frontal, {"london": 0.05, "portraits": 0.65, "fairface": 0.3}
+        )
+        self.pick_side = Picker(data, sideways, {"portraits": 0.2, "fairface": 0.8})
+        self.pick_paired = Picker(
+            data, has_front * np.sqrt(sideways), {"london": 0.85, "pointing04": 0.15}
+        )
+
+    def draw(self, rng: Generator) -> Sample:
+        kind = rng.choice(["pair", "turned", "frontal", "side"], p=[0.36, 0.36, 0.06, 0.22])
+        front = self.pick_frontal(rng)
+        if kind == "pair":
+            index = self.pick_paired(rng)
+            front = self.fronts[int(self.data.labels.sitting[index])]
+            photo = self._photographed(index, rng, 0.7)
+        elif kind == "side":
+            photo = self._photographed(self.pick_side(rng), rng, 0)
+        elif kind == "turned":
+            photo = self._turned(front, rng)
+        else:
+            photo = self._photographed(front, rng, 0.3)
+        error = (
+            {"pair": 0.6, "turned": 1.0, "frontal": 0.2, "side": 0.3}[kind] * photo.head.turn / 80
+        )
+        view, pixels = self._view(_cropped(photo, rng), _misread(photo.head, rng, error))
+        target = self._target(front, view.mirrored)
+
+        pixels, target, cues = _vary(pixels, target, view.cues, rng, kind == "pair")
+        likeness = target[LIKENESS_TOP:, LIKENESS_LEFT:, :3][:LIKENESS, :LIKENESS]
+        if kind == "side":
+            centre = photo.head.project(np.array([0, -0.4, -3]))
+            place = replace(photo.head.placement, origin=centre)
+            likeness = warp(photo.image, place.crop(LIKENESS, LIKENESS * SPAN / WORK), LIKENESS)
+            likeness = likeness[:, ::-1] if view.mirrored else likeness
+        return {
+            "view": pixels,
+            "cues": cues,
+            "target": target,
+            "likeness": likeness.copy(),
+            "paired": np.array(float(kind != "side")),
+        }
+
+    def _photographed(self, index: int, rng: Generator, new_backdrop: float) -> _Photo:
+        tile = self.data.tiles[index]
+        image = augment.colour(tile)
+        if rng.random() < new_backdrop:
+            image = augment.over(tile, augment.backdrop(self.data.scenes, TILE, rng))
+        return _Photo(image, self.data.heads[index], self.data.labels.bounds[index])
+
+    def _turned(self, index: int, rng: Generator) -> _Photo:
+        subject = Subject(self.data, index).turned(rng, 10, 95)
+        place = Placement(subject.head.origin, subject.head.scale, rng.normal(0, 0.15))
+        shot = subject.shoot(place.crop(_RENDER, _RENDER_SPAN), _RENDER, rng)
+        return _Photo(staged(subject, shot, rng), shot.head, np.array([0, 0, _RENDER, _RENDER]))
+
+    def _view(self, photo: _Photo, head: Head) -> tuple[View, Pixels]:
+        left, top, right, bottom = np.ceil(photo.bounds.clip(0, len(photo.image))).astype(int)
+        image = photo.image[top:bottom, left:right]
+        view = View.of(
+            replace(head, origin=head.origin - [left, top]), self.data.template, *image.shape[:2]
+        )
+        return view, view.sample(Pyramid(image), WORK)
+
+    def _target(self, index: int, mirror: bool) -> Pixels:
+        """Five channels: colour, matte, and where the frontal photo reaches."""
+        photo = _Photo(
+            self.data.tiles[index], self.data.heads[index], self.data.labels.bounds[index]
+        )
+        view, pixels = self._view(photo, photo.head)
+        known = cv2.erode(view.cues[..., 2].astype(np.uint8) * 255, np.ones((3, 3), np.uint8))
+        target = np.dstack([pixels, known])
+        return target[:, ::-1].copy() if view.mirrored != mirror else target
+
+
+def _cropped(photo: _Photo, rng: Generator) -> _Photo:
+    if rng.random() > 0.35:
+        return photo
+    box = augment.tight_box(photo.head.points, photo.head.scale, rng)
+    bounds = np.concatenate(
+        [np.maximum(box[:2], photo.bounds[:2]), np.minimum(box[2:], photo.bounds[2:])]
+    )
+    return replace(photo, bounds=bounds)
+
+
+def _misread(head: Head, rng: Generator, amount: float) -> Head:
+    """The head with errors like the geometry network's: a wrong pose, and misplaced landmarks."""
+    amount *= rng.exponential(0.6) + 0.3
+    turn = head.rotation @ rotation(*(amount * rng.normal(0, [0.06, 0.04, 0.015])))
+    points = head.points
+    points[:, :2] += (
+        0.2
+        * amount
+        * head.scale
+        * sample(augment.smooth_noise(24, 7, rng, 2), head.shape[None, :, :2])[0]
+    )
+    shape = (points - [*head.origin, 0]) @ turn / head.scale
+    centre = (head.shape - shape)[:17].mean(0) * [1, 0, 0]
+    origin = head.origin - head.scale * (turn @ centre)[:2]
+    wrong = Head(shape + centre, turn, head.scale, origin)
+    return wrong.with_shape((head.shape + mirrored(head.shape)) / 2 if amount > 0.3 else head.shape)
+
+
+def _vary(
+    pixels: Pixels, target: Pixels, cues: Floats, rng: Generator, reshape: bool
+) -> tuple[Pixels, Pixels, Floats]:
+    """Change a view and its target alike: light, colour, resolution and, if asked, the face's shape."""
+    if reshape:
+        bend = augment.smooth_noise(WORK, 6, rng, 2)
+        at = frame(WORK) + 0.22 * (bend + bend[:, ::-1] * np.array([-1, 1], np.float32))
+        pixels, cues = sample(pixels, at), np.dstack([sample(cues[..., :3], at), cues[..., 3:]])
+        target = np.dstack([sample(target[..., :4], at), sample(target[..., 4], at)])
+    light = augment.smooth_noise(WORK, 5, rng)
+    gain = np.exp(rng.uniform(0, 0.2 if reshape else 0.08) * (light + light[:, ::-1]))
+    both = np.hstack([augment.shade(pixels, gain), augment.shade(target[..., :3].copy(), gain)])
+    both = augment.recolour(both, rng, 0.9 if reshape else 0.4)
+    if rng.random() < 0.2:
+        both = cv2.GaussianBlur(both, (0, 0), rng.uniform(0.5, 1.3))
+    return both[:, :WORK].copy(), np.dstack([both[:, WORK:], target[..., 3:]]), cues

@@ -1,0 +1,112 @@
+"""Label the training photos with the teachers, once, into a prepared data folder."""
+
+import shutil
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from enface.arrays import Floats, Pixels
+from enface.data import prepared
+from enface.data.prepared import SCENE, TILE, TILE_SPAN, Labels
+from enface.data.sources import SOURCES, scene_paths, sitting_of
+from enface.data.teachers import ICT_HEAD, RECOGNISER, Teachers, placement_of
+from enface.data.template import fit_template
+from enface.errors import DataError
+from enface.faces.crop import OUTSIDE, Pyramid, transform
+from enface.faces.head import Head
+from enface.media.read import read_image
+
+_MAX_DOUBT, MAX_TEACHER_YAW = 0.33, np.radians(40)
+"""The mesh teacher is trusted within these centimetres and radians.
+
+Past that yaw it still answers with confidence, but reads a full profile as about 50 degrees.
+"""
+
+
+def prepare(
+    data: Path, teacher_folder: Path, out: Path, track: Callable[[Sequence[int]], Iterable[int]]
+) -> int:
+    """Write the prepared folder `out`, and return its number of faces."""
+    photos = [
+        (number, path)
+        for number, source in enumerate(SOURCES)
+        for path in sorted(data.glob(source.pattern))
+    ]
+    if not photos or not scene_paths(data, held_out=False):
+        patterns = ", ".join(source.pattern for source in SOURCES)
+        raise DataError(f"{data}: needs scenes/images/* and at least one of {patterns}")
+    if (out / prepared.LABELS).exists():
+        raise DataError(f"{out}: already holds prepared data; choose another folder")
+    teachers = Teachers(teacher_folder)
+    out.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(teacher_folder / RECOGNISER, out / RECOGNISER)
+    shape = (len(photos), TILE, TILE, 4)
+    tiles = np.lib.format.open_memmap(out / prepared.TILES, "w+", np.uint8, shape)
+    rows: list[tuple[object, ...]] = []
+    sittings: dict[str, int] = {}
+    frontal = []
+    for index in track(range(len(photos))):
+        number, path = photos[index]
+        image = read_image(path)
+        faces = teachers.detect(image)
+        if len(faces) == 0:
+            continue
+        face = faces[np.argmax(faces[:, 2] * faces[:, 3] * faces[:, 14] ** 4)]
+        head, doubt = teachers.measure(image, face)
+        matrix = placement_of(face).crop(TILE, TILE_SPAN)
+        head = head.moved(matrix)
+        box = np.concatenate([transform(matrix, face[:2]), face[2:4] * matrix[0, 0]])
+        bounds = transform(matrix, np.array([[0, 0], image.shape[1::-1]]) - 0.5).ravel()
+        tiles[len(rows)] = _tile(teachers, image, matrix, bounds)
+        trusted = doubt < _MAX_DOUBT and abs(head.angles[0]) < MAX_TEACHER_YAW and agrees(head, box)
+        sitting = (
+            sittings.setdefault(sitting_of(path), len(sittings)) if SOURCES[number].sittings else -1
+        )
+        rows.append(
+            (head.points, trusted, _covers(tiles[len(rows)], box), box, bounds, number, sitting)
+        )
+        if trusted and head.turn < 12:
+            frontal.append(head.shape)
+    if not frontal:
+        raise DataError(f"{data}: no frontal face to fit the average head to")
+    tiles.flush()
+    np.save(out / prepared.SCENES, _face_free_scenes(teachers, data))
+    labels = Labels(*(np.array(column) for column in zip(*rows, strict=True)))
+    labels.save(out, fit_template(np.array(frontal), teacher_folder / ICT_HEAD))
+    return len(rows)
+
+
+def agrees(head: Head, box: Floats) -> bool:
+    """Whether the landmarks lie where the teacher detector saw the face, at its size."""
+    offset = np.linalg.norm(np.median(head.points[:, :2], 0) - box[:2] - box[2:] / 2) / box[3]
+    return bool(offset < 0.3 and 15 < box[3] / head.scale < 26)
+
+
+def _covers(tile: Pixels, box: Floats) -> bool:
+    """Whether the matte is solid over the middle of the face's box."""
+    left, top = (box[:2] + 0.25 * box[2:]).astype(int)
+    right, bottom = (box[:2] + [0.75, 0.85] * box[2:]).astype(int)
+    return bool(tile[top:bottom, left:right, 3].mean() > 240)
+
+
+def _tile(teachers: Teachers, image: Pixels, matrix: Floats, bounds: Floats) -> Pixels:
+    colour = Pyramid(image).crop(matrix, TILE, cv2.BORDER_REPLICATE)
+    matte = cv2.resize(teachers.matte(cv2.resize(colour, (256, 256))), (TILE, TILE))
+    left, top, right, bottom = np.clip(np.ceil(bounds), 0, TILE).astype(int)
+    tile = np.full((TILE, TILE, 4), OUTSIDE, np.uint8)
+    whole = np.dstack([colour, np.round(255 * matte).astype(np.uint8)])
+    tile[top:bottom, left:right] = whole[top:bottom, left:right]
+    return tile
+
+
+def _face_free_scenes(teachers: Teachers, data: Path) -> Pixels:
+    images = (read_image(path) for path in scene_paths(data, held_out=False))
+    return np.array(
+        [
+            cv2.resize(image, (SCENE, SCENE), interpolation=cv2.INTER_AREA)
+            for image in images
+            if teachers.is_face_free(image)
+        ]
+    )

@@ -1,0 +1,25 @@
+"""The errors that enface raises on purpose. Each message names the input and the cause."""
+
+
+class EnfaceError(Exception):
+    """The base of every error below."""
+
+
+class ImageError(EnfaceError):
+    """An input is not a usable image."""
+
+
+class NoFaceError(EnfaceError):
+    """A photo has no face, or not the one asked for."""
+
+
+class ModelError(EnfaceError):
+    """A model file is missing, damaged or of another format."""
+
+
+class OutputError(EnfaceError):
+    """A result cannot be written where it was asked for."""
+
+
+class DataError(EnfaceError):
+    """Training data or a training run cannot be used."""

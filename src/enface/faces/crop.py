@@ -1,0 +1,58 @@
+"""Cut pieces out of an image without aliasing."""
+
+import cv2
+import numpy as np
+
+from enface.arrays import Floats, Pixels
+
+OUTSIDE = (128, 128, 128, 0)
+"""What the networks see beyond the edge of a photo."""
+
+
+def warp(image: Pixels, matrix: Floats, size: int, border: int = cv2.BORDER_CONSTANT) -> Pixels:
+    """A square crop through a 2 x 3 matrix from the image to the crop."""
+    return cv2.warpAffine(image, matrix, (size, size), borderMode=border, borderValue=OUTSIDE)
+
+
+def transform(matrix: Floats, points: Floats) -> Floats:
+    """Points (... x 2) through a 2 x 3 matrix."""
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def compose(second: Floats, first: Floats) -> Floats:
+    """The 2 x 3 matrix that applies `first`, then `second`."""
+    return second @ np.vstack([first, [0, 0, 1]])
+
+
+def zooming(factor: float) -> Floats:
+    """The 2 x 3 matrix from an image to its copy resized by `factor`."""
+    return np.array([[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2]])
+
+
+def mirroring(width: int) -> Floats:
+    """The 2 x 3 matrix from an image to its mirror image."""
+    return np.array([[-1.0, 0, width - 1], [0, 1, 0]])
+
+
+class Pyramid:
+    """An image and its halvings, each made when first needed."""
+
+    def __init__(self, image: Pixels) -> None:
+        self.levels = [image]
+
+    def level(self, zoom: float) -> tuple[Pixels, float]:
+        """The level to sample for a result `zoom` times the image's size, and its own zoom."""
+        index = 0
+        while 0.5**index > 1.6 * zoom and min(self.levels[index].shape[:2]) > 1:
+            index += 1
+            if index == len(self.levels):
+                half = cv2.resize(
+                    self.levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
+                )
+                self.levels.append(half)
+        return self.levels[index], 0.5**index
+
+    def crop(self, matrix: Floats, size: int, border: int = cv2.BORDER_CONSTANT) -> Pixels:
+        """As `warp`, from the level that suits the matrix."""
+        image, zoom = self.level(float(np.sqrt(abs(np.linalg.det(matrix[:, :2])))))
+        return warp(image, compose(matrix, zooming(1 / zoom)), size, border)

@@ -1,0 +1,72 @@
+"""Encode portraits, marked as syntheses. Nothing of the input's metadata reaches this module."""
+
+import contextlib
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+from PIL import ExifTags, Image, PngImagePlugin
+
+from enface.errors import OutputError
+from enface.files import atomic
+from enface.media.read import DECODING_ERRORS
+
+NOTICE = "Synthesised by enface. This is not a photograph and not evidence of anyone's appearance."
+_XMP = (
+    '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    '<rdf:Description rdf:about="" xmlns:Iptc4xmpExt="http://iptc.org/std/Iptc4xmpExt/2008-02-29/" '
+    'Iptc4xmpExt:DigitalSourceType="http://cv.iptc.org/newscodes/digitalsourcetype/'
+    'compositeWithTrainedAlgorithmicMedia"/></rdf:RDF></x:xmpmeta>'
+)
+_JPEG: dict[str, Any] = {"format": "JPEG", "quality": 95, "subsampling": 0}
+_TIFF: dict[str, Any] = {"format": "TIFF"}
+_ENCODERS: dict[str, dict[str, Any]] = {
+    ".png": {"format": "PNG", "compress_level": 1},
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+    ".webp": {"format": "WEBP", "quality": 95},
+    ".avif": {"format": "AVIF", "quality": 90},
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+}
+
+
+def check_writable(path: Path) -> None:
+    """Only formats that can carry the notice are written."""
+    if path.suffix.lower() not in _ENCODERS:
+        raise OutputError(f"{path}: portraits are written as {', '.join(_ENCODERS)}")
+
+
+def encode(image: Image.Image, suffix: str = ".png", stamp: str = "") -> bytes:
+    """The bytes of a file. `stamp` is kept in it, for `read_stamp`."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.ImageDescription] = NOTICE
+    exif[ExifTags.Base.Software] = f"enface {stamp}".strip()
+    options = _ENCODERS[suffix.lower()]
+    if options["format"] == "TIFF":
+        exif[ExifTags.Base.XMLPacket] = _XMP.encode()
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Description", NOTICE)
+    text.add_itxt("XML:com.adobe.xmp", _XMP)
+    buffer = io.BytesIO()
+    image.save(buffer, exif=exif, xmp=_XMP.encode(), pnginfo=text, **options)
+    return buffer.getvalue()
+
+
+def write_image(image: Image.Image, path: Path, stamp: str = "") -> None:
+    check_writable(path)
+    with atomic(path) as partial:
+        partial.write_bytes(encode(image, path.suffix, stamp))
+
+
+def read_stamp(path: Path) -> str | None:
+    """The stamp of a file that enface wrote, or None for any other file."""
+    with (
+        contextlib.suppress(*DECODING_ERRORS, Image.DecompressionBombError),
+        Image.open(path) as image,
+    ):
+        software = str(image.getexif().get(ExifTags.Base.Software, ""))
+        if match := re.fullmatch(r"enface ?(.*)", software):
+            return match[1]
+    return None

@@ -1,0 +1,124 @@
+"""The portrait network. It sees only the frontal frame, so it cannot return the photo's own pose."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from enface.nets.layers import Rise, conv, from_bytes, head, stage
+from enface.portrait.view import CUES, WORK
+
+BACKDROP = 0.7
+"""The plain grey behind the head, in -1..1."""
+
+
+class Plan(NamedTuple):
+    """How to make the portrait from a view: maps of N x C x H x W, at the network's own sizes."""
+
+    flow: Tensor
+    """Shifts of the view and of its mirror image."""
+    direct: Tensor
+    """The view's share against its mirror image."""
+    keep: Tensor
+    """The share of sampled pixels against painted ones."""
+    paint: Tensor
+    matte_logit: Tensor
+
+
+class PortraitNet(nn.Module):
+    """A U-Net that moves and blends the photo's pixels, paints what is hidden, and mattes the head."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = conv(2 * 6 + CUES - 3 + 1, 32, 2, 2)
+        self.place = nn.Parameter(torch.zeros(1, 32, WORK // 2, WORK // 2))
+        self.stages = nn.ModuleList(
+            [
+                conv(32, 32),
+                stage(32, 64, 1, 3),
+                stage(64, 112, 1, 3),
+                stage(112, 160, 1, 3),
+                stage(160, 192, 1, 3),
+            ]
+        )
+        self.rises = nn.ModuleList([Rise(192, 160), Rise(160, 112), Rise(112, 64), Rise(64, 32)])
+        self.flow_head = head(64, 4, 3)
+        self.coarse_head = head(64, 4, 3)
+        self.fine_head = head(32, 4 * 5, 3)
+
+    def plan(self, small: Tensor, cues: Tensor) -> Plan:
+        """For a view in -1..1 and its cues, both N x C x 160 x 160."""
+        local = torch.cat([small * cues[:, 2:3], cues[:, :3]], 1)
+        direct, known = prior(cues)
+        x = torch.cat([local, local.flip(3), cues[:, 3:], direct / 4], 1)
+        x = self.stem(x.contiguous(memory_format=torch.channels_last))
+        maps = [x + self.place.to(x.dtype)]
+        for down in self.stages:
+            maps.append(down(maps[-1]))
+        x = maps.pop()
+        for rise in self.rises:
+            middle, x = x, rise(x, maps.pop())
+        coarse = _resize(self.coarse_head(middle).float().contiguous(), small)
+        fine = F.pixel_shuffle(self.fine_head(x).float().contiguous(), 2)
+
+        # A frontal photo passes untouched: only what lies beyond its edges is painted.
+        freedom = torch.maximum(((cues[:, 5:] - 0.1) / 0.3).clamp(0, 1), 1 - cues[:, 2:3])
+        painted = freedom * torch.sigmoid(fine[:, :1] - known)
+        skin = small[:, :, 84:100, 56:72].mean((2, 3), keepdim=True)
+        return Plan(
+            flow=0.02
+            * self.flow_head(middle).float().contiguous()
+            * ((cues[:, 5:, :1, :1] - 0.1) / 0.3).clamp(0, 1),
+            direct=torch.sigmoid(direct + freedom * coarse[:, :1]),
+            keep=1 - painted,
+            paint=painted * (skin + 0.5 * coarse[:, 1:]) + 0.15 * freedom * fine[:, 1:4],
+            matte_logit=2 * fine[:, 4:],
+        )
+
+    def forward(self, view: Tensor, small: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:
+        """A view at any size and at 160 px (uint8), and its cues, all channels-last.
+
+        Returns the portrait on its backdrop and the matte, as uint8 at the view's size.
+        """
+        plan = self.plan(from_bytes(small), cues.permute(0, 3, 1, 2))
+        figure = render(from_bytes(view), plan)
+        matte = torch.sigmoid(1.5 * _resize(plan.matte_logit, figure))
+        portrait = (on_backdrop(figure, matte) * 127.5 + 128).clamp(0, 255)
+        return portrait.permute(0, 2, 3, 1).to(torch.uint8), (matte[:, 0] * 255 + 0.5).to(
+            torch.uint8
+        )
+
+
+def render(view: Tensor, plan: Plan) -> Tensor:
+    """Carry out a plan on a view of any size."""
+    size = view.shape[2]
+    line = (torch.arange(size, device=view.device) * 2 + 1) / size - 1
+    x, y = line.expand(size, size), line[:, None].expand(size, size)
+    grids = _resize(plan.flow, view) + torch.stack([x, y, -x, y])
+    direct, mirror = (
+        F.grid_sample(view, grid.permute(0, 2, 3, 1), "bilinear", "border", align_corners=False)
+        for grid in (grids[:, :2], grids[:, 2:])
+    )
+    blend = mirror + _resize(plan.direct, view) * (direct - mirror)
+    return _resize(plan.keep, view) * blend + _resize(plan.paint, view)
+
+
+def on_backdrop(figure: Tensor, matte: Tensor) -> Tensor:
+    return BACKDROP + matte * (figure - BACKDROP)
+
+
+def prior(cues: Tensor) -> tuple[Tensor, Tensor]:
+    """From geometry alone, the logits of preferring the view to its mirror, and of using either."""
+    area, hidden, inside = cues[:, :1], cues[:, 1:2], cues[:, 2:3]
+    quality = (area / 0.55).clamp(0, 1) * (1 - 4 * hidden).clamp(0, 1) * inside
+    quality = F.avg_pool2d(quality, 4)
+    quality = _resize(F.avg_pool2d(quality, 3, 1, 1, count_include_pad=False), cues)
+    direct = 3 * torch.log((quality + 0.02) / (quality.flip(3) + 0.02)) + 6 * quality**2
+    return direct.clamp(-5, 6), 4 * torch.maximum(inside, inside.flip(3)) - 1.5
+
+
+def _resize(x: Tensor, like: Tensor) -> Tensor:
+    if not torch.compiler.is_exporting() and x.shape[2] == like.shape[2]:
+        return x
+    return F.interpolate(x, like.shape[2:], mode="bilinear")

@@ -1,0 +1,62 @@
+"""Bring a photo into the frontal frame: where each frontal pixel lies in it, and how well it shows."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from enface.arrays import Floats, Pixels
+from enface.faces.crop import Pyramid
+from enface.faces.head import Head
+from enface.faces.surface import SPAN, Template, frame
+
+WORK = 160
+"""The size at which the portrait network decides; its decisions apply at any size."""
+CUES = 6
+
+
+@dataclass(frozen=True)
+class View:
+    """One photo as the frontal frame sees it, mirrored if need be so that the left side is nearer."""
+
+    grid: Floats
+    """The photo's (x, y) for each pixel of the frame."""
+    cues: Floats
+    """Per pixel: resolution, occlusion, inside the photo, yaw, pitch, and the whole turn."""
+    mirrored: bool
+    scale: float
+
+    @classmethod
+    def of(cls, head: Head, template: Template, height: int, width: int) -> "View":
+        yaw, pitch, _ = head.angles
+        surface = template.surface(head.shape, WORK)
+        grid = head.project(surface)
+        depth = surface[..., 2]
+        if yaw < 0:
+            grid, depth = grid[:, ::-1].copy(), depth[:, ::-1].copy()
+        cues = np.empty((WORK, WORK, CUES), np.float32)
+        cues[..., 0], cues[..., 1] = _visibility(depth, abs(yaw), pitch)
+        cues[..., 2] = cv2.inRange(grid, (-0.5, -0.5), (width - 0.5, height - 0.5)) > 0
+        cues[..., 3:] = abs(yaw), pitch, np.radians(head.turn)
+        return cls(grid, cues, yaw < 0, head.scale)
+
+    def sample(self, image: Pyramid, size: int) -> Pixels:
+        """The photo's pixels in the frame. Hidden places hold whatever hides them."""
+        level, zoom = image.level(1.15 * size / (SPAN * self.scale))
+        grid = cv2.resize(self.grid, (size, size)) * zoom + (zoom - 1) / 2
+        return cv2.remap(level, grid, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _visibility(depth: Floats, yaw: float, pitch: float) -> tuple[Floats, Floats]:
+    """Photo area per frontal area (0 where the surface faces away), and centimetres of occlusion."""
+    step = SPAN / WORK
+    x = frame(WORK)[0, :, 0]
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    down, across = np.gradient(depth, step)
+    area = math.cos(pitch) * (cos - sin * across) + math.sin(pitch) * down
+    seen_x = cos * x - sin * depth
+    hidden = np.maximum.accumulate(seen_x, axis=1) - seen_x
+    # The far side seen edge-on is too unsure to use, whatever the surface says.
+    hidden = np.maximum(hidden, 0.15 * (x * sin - 5 * max(cos, 0)))
+    return area.clip(0, 2), hidden.clip(0, 2)

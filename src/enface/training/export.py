@@ -1,0 +1,92 @@
+"""Move a network's weights into an ONNX file, and back out of one."""
+
+import copy
+import logging
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxscript.optimizer
+import torch
+from onnx import helper, numpy_helper
+from torch import nn
+
+from enface.errors import ModelError
+from enface.files import atomic
+from enface.training.task import Task
+from enface.zoo.models import FORMAT, FORMAT_KEY, KIND_KEY
+
+_HALF = ".half"
+
+
+def export(task: Task, net: nn.Module, path: Path) -> None:
+    """Write `net` with its weights under their own names, so that `load_weights` can resume it.
+
+    Kernels are stored in 16 bits. ONNX Runtime widens them, and folds the normalisation, on load.
+    """
+    net = copy.deepcopy(net).cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    inputs = task.example()
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            net,
+            tuple(example for example, _ in inputs.values()),
+            input_names=list(inputs),
+            output_names=list(task.outputs),
+            dynamic_shapes=tuple(axes for _, axes in inputs.values()),
+            opset_version=18,
+            optimize=False,
+            verbose=False,
+        )
+    if program is None:
+        raise ModelError(f"{path}: the network could not be exported")
+    weights = net.state_dict()
+    onnxscript.optimizer.inline(program.model)
+    onnxscript.optimizer.fold_constants(
+        program.model,
+        should_fold=lambda node: (
+            False if any(x and x.name in weights for x in node.inputs) else None
+        ),
+    )
+    onnxscript.optimizer.remove_unused_nodes(program.model)
+    model = program.model_proto
+    _forget_sources(model.graph)
+    _halve_kernels(model.graph)
+    helper.set_model_props(model, {FORMAT_KEY: FORMAT, KIND_KEY: task.name})
+    with atomic(path) as partial:
+        partial.write_bytes(model.SerializeToString())
+
+
+def load_weights(net: nn.Module, path: Path) -> None:
+    """Set `net` to the weights in a file that `export` wrote."""
+    stored = {
+        tensor.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(tensor))
+        for tensor in onnx.load(path, load_external_data=False).graph.initializer
+    }
+    wanted = {name: value for name, value in net.state_dict().items() if value.is_floating_point()}
+    for name, value in wanted.items():
+        if name not in stored or stored[name].shape != value.shape:
+            raise ModelError(f"{path}: has no weight {name} of shape {tuple(value.shape)}")
+    net.load_state_dict({name: stored[name] for name in wanted}, strict=False)
+
+
+def _forget_sources(graph: onnx.GraphProto) -> None:
+    """The exporter notes stack traces, with this machine's paths, on every part."""
+    del graph.value_info[:]
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        del part.metadata_props[:]
+
+
+def _halve_kernels(graph: onnx.GraphProto) -> None:
+    for tensor in graph.initializer:
+        if len(tensor.dims) == 4 and tensor.data_type == onnx.TensorProto.FLOAT:
+            name = tensor.name
+            tensor.CopyFrom(
+                numpy_helper.from_array(
+                    numpy_helper.to_array(tensor).astype(np.float16), name + _HALF
+                )
+            )
+            graph.node.insert(
+                0, helper.make_node("Cast", [name + _HALF], [name], to=onnx.TensorProto.FLOAT)
+            )

@@ -1,0 +1,44 @@
+"""Muon for the hidden convolutions and AdamW for the rest, behind one interface."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+def _matrix(kernel: Tensor) -> Tensor:
+    """A channels-last kernel as outputs x inputs, sharing its memory."""
+    return kernel.permute(0, 2, 3, 1).reshape(len(kernel), -1)
+
+
+class Optimiser:
+    """`model` must be channels-last. Layers with `head` in their name are outputs, left to AdamW."""
+
+    def __init__(self, model: nn.Module, betas: tuple[float, float]) -> None:
+        trained = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        hidden = {
+            name for name, p in trained.items() if p.ndim == 4 and len(p) > 1 and "head" not in name
+        }
+        self._kernels = [(p, _matrix(p.detach())) for name, p in trained.items() if name in hidden]
+        rest = [p for name, p in trained.items() if name not in hidden]
+        matrices = [matrix for _, matrix in self._kernels]
+        self._parts = [
+            torch.optim.Muon(
+                matrices, weight_decay=0.05, momentum=betas[0], adjust_lr_fn="match_rms_adamw"
+            ),
+            torch.optim.AdamW(rest, betas=betas, weight_decay=0.0, fused=True),
+        ]
+
+    def step(self, rate: float) -> None:
+        for kernel, matrix in self._kernels:
+            matrix.grad = None if kernel.grad is None else _matrix(kernel.grad)
+        for part in self._parts:
+            part.param_groups[0]["lr"] = rate
+            part.step()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"parts": [part.state_dict() for part in self._parts]}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for part, saved in zip(self._parts, state["parts"], strict=True):
+            part.load_state_dict(saved)

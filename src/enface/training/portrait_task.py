@@ -1,0 +1,94 @@
+"""Losses for the portrait network."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.export import Dim
+
+from enface.data.portrait_samples import LIKENESS, LIKENESS_LEFT, LIKENESS_TOP, PortraitSamples
+from enface.data.prepared import Prepared
+from enface.data.teachers import RECOGNISER
+from enface.nets.discriminator import PatchDiscriminator
+from enface.nets.layers import from_bytes
+from enface.nets.portrait import PortraitNet, on_backdrop, prior, render
+from enface.portrait.view import CUES, WORK
+from enface.training.losses import Likeness, adversarial, detail, weighted
+from enface.training.task import Batch, Task
+
+
+class PortraitTask(Task):
+    name = "portrait"
+    outputs = ("portrait", "matte")
+    net: PortraitNet
+
+    def __init__(self, data: Prepared) -> None:
+        super().__init__()
+        self.net = PortraitNet()
+        self.samples = PortraitSamples(data)
+        self.critic = PatchDiscriminator()
+        self.likeness = Likeness(data.folder / RECOGNISER)
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        view, target = (from_bytes(batch[name]).contiguous() for name in ("view", "target"))
+        cues = batch["cues"].permute(0, 3, 1, 2).contiguous()
+        paired = batch["paired"][:, None, None, None]
+        truth, matte, known = target[:, :3], (target[:, 3:4] + 1) / 2, (target[:, 4:] + 1) / 2
+        plan = self.net.plan(view, cues)
+        figure = render(view, plan)
+
+        # What the photo hides cannot be known, so there the mirrored truth is as good an answer.
+        # Asking for the real one would teach the network to blur.
+        seen = torch.sigmoid(prior(cues)[0])
+        own, twin = paired * known * matte, paired * (known * matte).flip(3)
+        pixel = weighted((figure - truth).abs(), own * seen)
+        pixel = pixel + 0.5 * weighted((figure - truth.flip(3)).abs(), twin * (1 - seen))
+        tone = weighted(F.avg_pool2d(figure - truth, 8).abs(), F.avg_pool2d(own, 8))
+        anchor = (1 - paired) * seen * cues[:, 2:3] * cues[:, :1].clamp(0, 1)
+        drift = weighted(
+            F.avg_pool2d(_face(figure - view), 8).abs(), F.avg_pool2d(_face(anchor), 8)
+        )
+        sampled = torch.maximum(cues[:, 2:3], cues[:, 2:3].flip(3))
+        texture = weighted((detail(figure) - detail(truth)).abs(), F.avg_pool2d(own * sampled, 8))
+        outline = F.binary_cross_entropy_with_logits(plan.matte_logit, matte, reduction="none")
+
+        fake = on_backdrop(figure, torch.sigmoid(1.5 * plan.matte_logit).detach())
+        real = on_backdrop(truth, matte)
+        fooled, critic = adversarial(
+            self.critic, _head(fake * known * sampled), _head(real * known * sampled)
+        )
+        wanted = torch.lerp(from_bytes(batch["likeness"]), _face(real), paired)
+        identity, features = self.likeness(
+            _face(torch.lerp(fake, real, paired * (1 - known))), wanted
+        )
+        trust = torch.maximum(batch["paired"], (1.5 - cues[:, 5, 0, 0]).clamp(0.15, 0.6))
+        return {
+            "pixel": 3 * pixel,
+            "tone": 3 * tone,
+            "drift": 1.5 * drift,
+            "texture": 10 * texture,
+            "matte": 2 * weighted(outline, paired * known),
+            "identity": 1.5 * (trust * identity).mean(),
+            "features": 2 * weighted(features, batch["paired"]),
+            "adversarial": 0.25 * fooled,
+            "critic": critic,
+            "painted": 0.15 * weighted(1 - plan.keep, sampled),
+            "flow": 30 * sum(plan.flow.diff(dim=axis).square().mean() for axis in (2, 3)) * 20,
+        }
+
+    def example(self) -> dict[str, tuple[Tensor, dict[int, Dim]]]:
+        size = Dim("size")
+        return {
+            "view": (torch.zeros(1, 256, 256, 3, dtype=torch.uint8), {1: size, 2: size}),
+            "small": (torch.zeros(1, WORK, WORK, 3, dtype=torch.uint8), {}),
+            "cues": (torch.zeros(1, WORK, WORK, CUES), {}),
+        }
+
+
+def _face(image: Tensor) -> Tensor:
+    return image[
+        ..., LIKENESS_TOP : LIKENESS_TOP + LIKENESS, LIKENESS_LEFT : LIKENESS_LEFT + LIKENESS
+    ]
+
+
+def _head(image: Tensor) -> Tensor:
+    return image[..., 8:152, 24:136]
