@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[Any]
 """An image: height x width x channels, RGB uint8 unless its docstring says otherwise."""
 
-Floats = NDArray[np.floating[Any]]
-"""Points, matrices and maps."""
+Floats = NDArray[Any]
+"""Points, matrices and maps. OpenCV's annotations rule out a narrower type."""

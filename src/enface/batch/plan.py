@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from enface.errors import OutputError
-from enface.media.read import SUFFIXES
+from enface.media.read import SUFFIXES, is_photo
 from enface.media.write import check_writable
 
 _VIDEO_SUFFIXES = {".mp4", ".mov", ".webm", ".mkv", ".avi"}
@@ -24,7 +24,7 @@ class Job:
 
 def names_file(out: Path) -> bool:
     """Whether `-o` means one file, not a folder."""
-    return out.suffix.lower() in SUFFIXES | _VIDEO_SUFFIXES and not out.is_dir()
+    return out.suffix.lower() in SUFFIXES | _VIDEO_SUFFIXES and not os.path.isdir(out)
 
 
 def numbered(target: Path, face: int) -> Path:
@@ -40,15 +40,15 @@ def plan(inputs: Sequence[Path], out: Path) -> list[Job]:
     """
     if names_file(out):
         check_writable(out)
-        if len(inputs) > 1 or inputs[0].is_dir():
+        if len(inputs) > 1 or os.path.isdir(inputs[0]):
             raise OutputError(f"{out}: one file cannot hold several portraits; give a folder")
         return [Job(inputs[0], out)]
-    if out.exists() and not out.is_dir():
+    if os.path.isfile(out):
         raise OutputError(f"{out}: is a file, but has no image suffix")
-    several_folders = sum(path.is_dir() for path in inputs) > 1
+    several_folders = sum(os.path.isdir(path) for path in inputs) > 1
     jobs = []
     for path in dict.fromkeys(inputs):
-        if not path.is_dir():
+        if not os.path.isdir(path):
             jobs.append(Job(path, out / path.name))
         elif path.resolve() == out.resolve():
             raise OutputError(f"{out}: is also an input folder; give another folder")
@@ -62,11 +62,11 @@ def _folder(folder: Path, mirror: Path, out: Path) -> list[Job]:
         Job(path, mirror / path.relative_to(folder), problem)
         for path, problem in _walk(folder, frozenset([out.resolve()]))
     ]
-    return jobs or [Job(folder, mirror / folder.name, "no photos in this folder")]
+    return jobs or [Job(folder, mirror, "no photos in this folder")]
 
 
 def _walk(folder: Path, closed: frozenset[Path]) -> Iterator[tuple[Path, str | None]]:
-    """Photos by suffix, through links but not around them, without hidden files or the outputs."""
+    """Photos, through links but not around them, without hidden files or the outputs."""
     if (real := folder.resolve()) in closed:
         return
     try:
@@ -78,27 +78,30 @@ def _walk(folder: Path, closed: frozenset[Path]) -> Iterator[tuple[Path, str | N
         if entry.name.startswith("."):
             continue
         path = Path(entry)
-        if path.is_dir():
+        if os.path.isdir(path):
             yield from _walk(path, closed | {real})
-        elif path.suffix.lower() in SUFFIXES:
+        elif is_photo(path):
             yield path, None
 
 
 def _name_targets(jobs: list[Job]) -> list[Job]:
     """Give each target its suffix, and refuse those that more than one photo would get."""
+    named = [
+        job if job.problem else Job(job.source, job.target.with_suffix(".png")) for job in jobs
+    ]
     sharing = defaultdict(list)
-    for job in jobs:
-        sharing[_key(job.target)].append(job.source)
-    named = []
-    for job in jobs:
-        target, problem = job.target.with_suffix(".png"), job.problem
-        if len(rivals := sharing[_key(job.target)]) > 1:
-            other = rivals[rivals[0] == job.source]
-            problem = problem or f"would share the output {target} with {other}; rename one of them"
-        named.append(Job(job.source, target, problem))
+    for index, job in enumerate(named):
+        if not job.problem:
+            sharing[_key(job.target)].append(index)
+    for rivals in sharing.values():
+        for index, other in zip(rivals, [*rivals[1:], rivals[0]], strict=True):
+            if index != other:
+                job = named[index]
+                problem = f"would share the output {job.target} with {named[other].source}"
+                named[index] = Job(job.source, job.target, f"{problem}; rename one of them")
     return named
 
 
 def _key(target: Path) -> str:
     """Names that macOS and Windows take for the same count as the same everywhere."""
-    return unicodedata.normalize("NFC", str(target.with_suffix(""))).casefold()
+    return unicodedata.normalize("NFC", str(target)).casefold()

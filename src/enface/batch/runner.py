@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import json
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -77,7 +76,7 @@ class Runner:
                 "box": portrait.box._asdict(),
                 "pose": portrait.pose._asdict(),
             }
-            write_image(portrait.image, target, json.dumps({"digest": digest, **facts}))
+            write_image(portrait.image, target, {"digest": digest, **facts})
             records.append(_record(job, target, "done", facts))
         return records
 
@@ -96,7 +95,7 @@ class Runner:
         records = []
         for face in itertools.count(1):
             target = self._target(job, face)
-            facts = json.loads(read_stamp(target) or "{}")
+            facts = read_stamp(target) or {}
             if facts.pop("digest", None) != digest:
                 return []
             records.append(_record(job, target, "unchanged", facts))

@@ -1,5 +1,6 @@
 """The `enface` command."""
 
+import warnings
 from typing import Annotated
 
 import typer
@@ -14,8 +15,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, run.demo):
-    app.command()(command)
+app.command()(run.run)
+app.command()(run.demo)
 for command in (train.prepare, train.relabel, train.train):
     app.command(rich_help_panel="Training")(command)
 
@@ -36,3 +37,4 @@ def main(
 
     Start with `enface run photo.jpg -o front.png`. A portrait is a synthesis, not evidence.
     """
+    warnings.filterwarnings("ignore", module="PIL")  # About large photos and odd metadata.

@@ -107,17 +107,14 @@ def demo(
 
 
 def _tell(record: Record, alone: bool, chosen: bool) -> None:
-    if record["status"] == "failed":
-        say(f"error: {record['input']}: {record['error']}")
+    name, status = record["input"], record["status"]
+    if status == "failed":
+        say(f"error: {name}: {record['error']}")
         return
     if record["faces"] > 1 and not chosen:
-        say(
-            f"{record['input']}: {record['faces']} faces; took the largest. See --face and --all-faces."
-        )
+        say(f"{name}: {record['faces']} faces; took the largest. See --face and --all-faces.")
     if alone:
-        say(
-            f"{record['input']} -> {record['output']} ({record['status']}, yaw {record['pose']['yaw']:.0f})"
-        )
+        say(f"{name} -> {record['output']} ({status}, yaw {record['pose']['yaw']:.0f})")
 
 
 def _cores() -> int:

@@ -10,7 +10,7 @@ import typer
 
 from enface.cli.options import Device, DeviceOption, ModelOption, exit_on_error, say, track
 from enface.faces.geometry import Geometry
-from enface.zoo.models import SHIPPED, Network, model_files
+from enface.zoo.models import SHIPPED, load_networks
 
 PreparedOption = Annotated[Path, typer.Option("--data", help="A folder made by `enface prepare`.")]
 
@@ -21,9 +21,7 @@ def _training_half() -> Iterator[None]:
         with exit_on_error(1):
             yield
     except ModuleNotFoundError as error:
-        say(
-            f"error: {error.name} is missing. Training needs the `train` extra: pip install '.[train]'"
-        )
+        say(f"error: {error.name} is missing. Install the `train` extra: pip install '.[train]'")
         raise typer.Exit(2) from error
 
 
@@ -48,7 +46,7 @@ def relabel(data: PreparedOption, model: ModelOption = None) -> None:
     with _training_half():
         from enface.data import prepared, relabel
 
-        geometry = Geometry(Network(model_files(model)["geometry"], "geometry"))
+        geometry = Geometry(load_networks(model)["geometry"])
         say(f"{data}: {relabel.relabel(prepared.Prepared(data), geometry, track)} trusted faces")
 
 

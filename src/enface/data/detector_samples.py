@@ -50,9 +50,9 @@ class DetectorSamples(Samples):
         kind = rng.random()
         if kind < 0.12:
             return np.full((SIZE, SIZE, 3), OUTSIDE[:3], np.uint8)
-        if kind < 0.24:
+        if kind < 0.32:
             close_up = Placement(
-                rng.uniform(0.2, 0.8, 2) * TILE, rng.uniform(40, 100), rng.uniform(-3, 3)
+                rng.uniform(0.2, 0.8, 2) * TILE, rng.uniform(30, 160), rng.uniform(-3, 3)
             )
             return augment.colour(
                 warp(self.data.tiles[self.pick(rng)], close_up.crop(SIZE, 1), SIZE)

@@ -24,7 +24,7 @@ class GeometrySamples(Samples):
         self.turned_share = 0.3 if profiles > 0.02 else 0.55
 
     def draw(self, rng: Generator) -> Sample:
-        is_face = rng.random() > 0.08
+        is_face = rng.random() > 0.14
         turn = is_face and rng.random() < self.turned_share
         subject = Subject(
             self.data, (self.pick_to_turn if turn else self.pick)(rng), rng.random() < 0.5
@@ -36,7 +36,7 @@ class GeometrySamples(Samples):
             place = _beside(place, rng)
         shot = subject.shoot(place.crop(CROP, CROP_SPAN), CROP, rng)
         image, inside = staged(subject, shot, rng), reach(shot, rng, 0.35 * is_face)
-        if not is_face and rng.random() < 0.75:
+        if not is_face and rng.random() < 0.55:
             image, inside = (
                 augment.scene(self.data.scenes, CROP, rng),
                 inside | 255 * np.uint8(rng.random() < 0.7),
@@ -58,8 +58,8 @@ class GeometrySamples(Samples):
 
 def _beside(place: Placement, rng: Generator) -> Placement:
     """A crop of hair, an ear, a neck or a single feature, where a detector may fire wrongly."""
-    angle, distance = rng.uniform(0, 2 * np.pi), rng.uniform(9, 16)
+    angle, distance = rng.uniform(0, 2 * np.pi), rng.uniform(7, 18)
     origin = place.origin + place.scale * distance * np.array([np.cos(angle), np.sin(angle)])
     return replace(
-        place, origin=origin, scale=place.scale * rng.uniform(0.2, 0.55), roll=rng.uniform(-3, 3)
+        place, origin=origin, scale=place.scale * rng.uniform(0.12, 0.55), roll=rng.uniform(-3, 3)
     )

@@ -35,6 +35,7 @@ class PortraitSamples(Samples):
 
     def __init__(self, data: Prepared) -> None:
         self.data = data
+        self._targets: dict[int, Pixels] = {}
         labels = data.labels
         self.fronts = {key: index for key, index in data.fronts().items() if data.turn[index] < 16}
         has_front = np.isin(labels.sitting, list(self.fronts))
@@ -49,7 +50,7 @@ class PortraitSamples(Samples):
         )
 
     def draw(self, rng: Generator) -> Sample:
-        kind = rng.choice(["pair", "turned", "frontal", "side"], p=[0.36, 0.36, 0.06, 0.22])
+        kind = rng.choice(["pair", "turned", "frontal", "side"], p=[0.42, 0.34, 0.07, 0.17])
         front = self.pick_frontal(rng)
         if kind == "pair":
             index = self.pick_paired(rng)
@@ -65,7 +66,9 @@ class PortraitSamples(Samples):
             {"pair": 0.6, "turned": 1.0, "frontal": 0.2, "side": 0.3}[kind] * photo.head.turn / 80
         )
         view, pixels = self._view(_cropped(photo, rng), _misread(photo.head, rng, error))
-        target = self._target(front, view.mirrored)
+        if front not in self._targets:
+            self._targets[front] = self._target(front)
+        target = self._targets[front][:, :: -1 if view.mirrored else 1].copy()
 
         pixels, target, cues = _vary(pixels, target, view.cues, rng, kind == "pair")
         likeness = target[LIKENESS_TOP:, LIKENESS_LEFT:, :3][:LIKENESS, :LIKENESS]
@@ -103,15 +106,14 @@ class PortraitSamples(Samples):
         )
         return view, view.sample(Pyramid(image), WORK)
 
-    def _target(self, index: int, mirror: bool) -> Pixels:
+    def _target(self, index: int) -> Pixels:
         """Five channels: colour, matte, and where the frontal photo reaches."""
         photo = _Photo(
             self.data.tiles[index], self.data.heads[index], self.data.labels.bounds[index]
         )
         view, pixels = self._view(photo, photo.head)
         known = cv2.erode(view.cues[..., 2].astype(np.uint8) * 255, np.ones((3, 3), np.uint8))
-        target = np.dstack([pixels, known])
-        return target[:, ::-1].copy() if view.mirrored != mirror else target
+        return np.dstack([pixels, known])[:, :: -1 if view.mirrored else 1]
 
 
 def _cropped(photo: _Photo, rng: Generator) -> _Photo:
@@ -145,7 +147,7 @@ def _misread(head: Head, rng: Generator, amount: float) -> Head:
 def _vary(
     pixels: Pixels, target: Pixels, cues: Floats, rng: Generator, reshape: bool
 ) -> tuple[Pixels, Pixels, Floats]:
-    """Change a view and its target alike: light, colour, resolution and, if asked, the face's shape."""
+    """Change a view and its target alike: light, colour, sharpness and, if asked, shape."""
     if reshape:
         bend = augment.smooth_noise(WORK, 6, rng, 2)
         at = frame(WORK) + 0.22 * (bend + bend[:, ::-1] * np.array([-1, 1], np.float32))

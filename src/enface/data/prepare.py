@@ -53,7 +53,7 @@ def prepare(
         faces = teachers.detect(image)
         if len(faces) == 0:
             continue
-        face = faces[np.argmax(faces[:, 2] * faces[:, 3] * faces[:, 14] ** 4)]
+        face = faces[np.argmax(faces[:, 2] * faces[:, 3] * faces[:, 4] ** 4)]
         head, doubt = teachers.measure(image, face)
         matrix = placement_of(face).crop(TILE, TILE_SPAN)
         head = head.moved(matrix)

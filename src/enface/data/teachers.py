@@ -60,19 +60,18 @@ class Teachers:
         self.mean = vertices[self._vertices] * [1, -1, -1] + _MESH_TO_HEAD_SPACE
 
     def detect(self, image: Pixels, canvas: int = 192) -> Floats:
-        """One row a face: box (x, y, width, height), five points, score."""
+        """One row a face: x, y, width, height, score."""
         zoom = 0.7 * canvas / max(image.shape[:2])
         matrix = np.array([[zoom, 0, 0.15 * canvas], [0, zoom, 0.15 * canvas]])
         self._yunet.setInputSize((canvas, canvas))
         faces = self._yunet.detect(Pyramid(image).crop(matrix, canvas)[..., ::-1].copy())[1]
         if faces is None:
-            return np.zeros((0, 15))
-        faces[:, [0, 1, *range(4, 14)]] -= 0.15 * canvas
-        faces[:, :14] /= zoom
-        return np.asarray(faces, float)
+            return np.zeros((0, 5))
+        boxes = (faces[:, :4] - 0.15 * canvas * np.array([1, 1, 0, 0])) / zoom
+        return np.column_stack([boxes, faces[:, 14]])
 
     def is_face_free(self, image: Pixels) -> bool:
-        return not (self.detect(image, 480)[:, 14] > 0.7).any()
+        return not (self.detect(image, 480)[:, 4] > 0.7).any()
 
     def measure(self, image: Pixels, face: Floats) -> tuple[Head, float]:
         """The head of a detected face, and its doubt: centimetres between two mirrored readings."""

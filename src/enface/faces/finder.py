@@ -6,6 +6,7 @@ from enface.faces.crop import Pyramid
 from enface.faces.detector import Detector, zooms
 from enface.faces.geometry import Geometry
 from enface.faces.head import Head, Placement
+from enface.zoo.models import Network
 
 _THOROUGH_SIDE = 300
 """A search that has found a face ends at the first level whose longer side has this many pixels."""
@@ -14,31 +15,39 @@ _MAX_MISSES = 24
 _SMALLEST_SCALE = 0.9
 
 
-def find_heads(
-    image: Pyramid, detector: Detector, geometry: Geometry, at_least: float = 1
-) -> list[Head]:
-    """The heads in a photo, largest first.
+class Finder:
+    def __init__(self, networks: dict[str, Network]) -> None:
+        self.detector = Detector(networks["detector"])
+        self.geometry = Geometry(networks["geometry"])
 
-    The search goes from large faces to small ones. It goes past those about a twentieth of the
-    photo's longer side only until it has `at_least` of them.
-    """
-    height, width = image.levels[0].shape[:2]
-    heads: list[Head] = []
-    for zoom in zooms(height, width):
+    def find(self, image: Pyramid, at_least: float = 1) -> list[Head]:
+        """The heads in a photo, largest first.
+
+        The search goes from large faces to small ones. It goes past those about a twentieth of
+        the photo's longer side only until it has `at_least` of them.
+        """
+        height, width = image.levels[0].shape[:2]
+        heads: list[Head] = []
+        for zoom in zooms(height, width):
+            heads += self._search(image, zoom, heads)
+            if len(heads) >= at_least and zoom * max(height, width) >= _THOROUGH_SIDE:
+                break
+        return sorted(heads, key=lambda head: -head.scale)
+
+    def _search(self, image: Pyramid, zoom: float, known: list[Head]) -> list[Head]:
+        found: list[Head] = []
         misses = 0
-        for score, place in detector.propose(image, zoom):
+        for score, place in self.detector.propose(image, zoom):
             if misses == _MAX_MISSES:
                 break
-            if _is_taken(place, heads):
+            if _is_taken(place, known + found):
                 continue
-            head, belief = geometry.locate(image, place)
+            head, belief = self.geometry.locate(image, place)
             if not _is_face(score, belief) or head.scale < _SMALLEST_SCALE:
                 misses += 1
-            elif not _is_taken(head.placement, heads):
-                heads.append(head)
-        if len(heads) >= at_least and zoom * max(height, width) >= _THOROUGH_SIDE:
-            break
-    return sorted(heads, key=lambda head: -head.scale)
+            elif not _is_taken(head.placement, known + found):
+                found.append(head)
+        return found
 
 
 def _is_face(score: float, belief: float) -> bool:

@@ -42,7 +42,11 @@ def spread(anchors: Floats, values: Floats, size: int, slack: float = 0.05) -> F
 
 
 def _distances(a: Floats, b: Floats) -> Floats:
-    return cv2.magnitude(a[:, :1] - b[:, 0], a[:, 1:] - b[:, 1])
+    """All pairs, as one matrix product: |a - b|² = |a|² - 2ab + |b|²."""
+    rows = np.column_stack([a, np.einsum("ij,ij->i", a, a), np.ones_like(a[:, 0])])
+    columns = np.vstack([-2 * b.T, np.ones_like(b[:, 0]), np.einsum("ij,ij->i", b, b)])
+    squares = rows @ columns
+    return np.sqrt(np.abs(squares, out=squares), out=squares)
 
 
 def sample(image: Floats, xy: Floats) -> Floats:

@@ -4,7 +4,6 @@ import contextlib
 import io
 import os
 import struct
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,7 @@ ImageSource = str | os.PathLike[str] | bytes | Image.Image | Pixels
 
 MAX_PIXELS = 160_000_000
 MAX_SIDE = 32_000
+_LIMIT = f"the limit of {MAX_PIXELS // 10**6} megapixels and {MAX_SIDE} px a side"
 _FORMATS = {
     "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
     "PNG": (".png",),
@@ -31,15 +31,40 @@ _FORMATS = {
     "PPM": (".ppm", ".pgm"),
 }
 SUFFIXES = frozenset(suffix for suffixes in _FORMATS.values() for suffix in suffixes)
-DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
+DECODING_ERRORS = (
+    OSError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    struct.error,
+    Image.DecompressionBombError,
+)
+_PROBE = Image.fromarray(
+    np.mgrid[0:256:51, 0:256:51, 0:256:51].T.reshape(1, -1, 3).astype(np.uint8)
+)
 
 pillow_heif.register_heif_opener()
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning, module="PIL")
 
 
 def name_of(source: ImageSource) -> str:
     """What messages call this input."""
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the image"
+
+
+def is_photo(path: Path) -> bool:
+    """Whether a file met in a folder is meant as a photo: by its suffix, or else by its content.
+
+    TIFF content does not count, because camera raw files have it too.
+    """
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    with contextlib.suppress(*DECODING_ERRORS):
+        if path.is_file():
+            Image.open(path, formats=["JPEG", "PNG", "WEBP", "AVIF", "HEIF"]).close()
+            return True
+    return False
 
 
 def read_image(source: ImageSource) -> Pixels:
@@ -52,7 +77,7 @@ def read_image(source: ImageSource) -> Pixels:
     if isinstance(source, np.ndarray):
         if source.dtype != np.uint8 or source.shape[2:] != (3,):
             raise ImageError(
-                f"an array must be height x width x 3 uint8 (RGB), not {source.shape} {source.dtype}"
+                f"an array must be H x W x 3 uint8 (RGB), not {source.shape} {source.dtype}"
             )
         _check_size(name, source.shape[1], source.shape[0])
         return np.ascontiguousarray(source)
@@ -63,7 +88,7 @@ def read_image(source: ImageSource) -> Pixels:
     try:
         if isinstance(source, Image.Image):
             _check_size(name, *source.size)
-            return _pixels(source.copy())
+            return _pixels(ImageOps.exif_transpose(source))
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
             if not file.read(1):
                 raise ImageError(f"{name}: the file is empty")
@@ -72,10 +97,10 @@ def read_image(source: ImageSource) -> Pixels:
             return _pixels(image)
     except UnidentifiedImageError as error:
         raise ImageError(
-            f"{name}: not an image, or its header is damaged; enface reads {', '.join(_FORMATS)}"
+            f"{name}: not an image, or cut off or damaged; enface reads {', '.join(_FORMATS)}"
         ) from error
     except Image.DecompressionBombError as error:
-        raise ImageError(f"{name}: past the limit of {MAX_PIXELS // 10**6} megapixels") from error
+        raise ImageError(f"{name}: past {_LIMIT}") from error
     except DECODING_ERRORS as error:
         cause = getattr(error, "strerror", None) or f"the image is cut off or damaged ({error})"
         raise ImageError(f"{name}: {cause}") from error
@@ -85,9 +110,7 @@ def _check_size(name: str, width: int, height: int) -> None:
     if width * height == 0:
         raise ImageError(f"{name}: has no pixels")
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
-        raise ImageError(
-            f"{name}: {width} x {height} is past the limit of {MAX_PIXELS // 10**6} megapixels and {MAX_SIDE} px a side"
-        )
+        raise ImageError(f"{name}: {width} x {height} is past {_LIMIT}")
 
 
 def _pixels(image: Image.Image) -> Pixels:
@@ -118,8 +141,12 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if profile:
         with contextlib.suppress(ImageCms.PyCMSError):
             srgb = ImageCms.createProfile("sRGB")
-            image = (
-                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
-                or image
-            )
+            transform = ImageCms.buildTransform(io.BytesIO(profile), srgb, image.mode, "RGB")
+            if image.mode != "RGB" or _changes_colours(transform):
+                return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _changes_colours(transform: ImageCms.ImageCmsTransform) -> bool:
+    """Most profiles are some maker's sRGB, and applying one costs more than decoding the photo."""
+    return bool(np.abs(np.asarray(transform.apply(_PROBE), int) - np.asarray(_PROBE)).max() > 1)

@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-import re
+import json
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,8 @@ from PIL import ExifTags, Image, PngImagePlugin
 from enface.errors import OutputError
 from enface.files import atomic
 from enface.media.read import DECODING_ERRORS
+
+Stamp = dict[str, Any]
 
 NOTICE = "Synthesised by enface. This is not a photograph and not evidence of anyone's appearance."
 _XMP = (
@@ -38,11 +40,11 @@ def check_writable(path: Path) -> None:
         raise OutputError(f"{path}: portraits are written as {', '.join(_ENCODERS)}")
 
 
-def encode(image: Image.Image, suffix: str = ".png", stamp: str = "") -> bytes:
+def encode(image: Image.Image, suffix: str = ".png", stamp: Stamp | None = None) -> bytes:
     """The bytes of a file. `stamp` is kept in it, for `read_stamp`."""
     exif = Image.Exif()
     exif[ExifTags.Base.ImageDescription] = NOTICE
-    exif[ExifTags.Base.Software] = f"enface {stamp}".strip()
+    exif[ExifTags.Base.Software] = f"enface {json.dumps(stamp or {})}"
     options = _ENCODERS[suffix.lower()]
     if options["format"] == "TIFF":
         exif[ExifTags.Base.XMLPacket] = _XMP.encode()
@@ -54,19 +56,19 @@ def encode(image: Image.Image, suffix: str = ".png", stamp: str = "") -> bytes:
     return buffer.getvalue()
 
 
-def write_image(image: Image.Image, path: Path, stamp: str = "") -> None:
+def write_image(image: Image.Image, path: Path, stamp: Stamp | None = None) -> None:
     check_writable(path)
     with atomic(path) as partial:
         partial.write_bytes(encode(image, path.suffix, stamp))
 
 
-def read_stamp(path: Path) -> str | None:
-    """The stamp of a file that enface wrote, or None for any other file."""
-    with (
-        contextlib.suppress(*DECODING_ERRORS, Image.DecompressionBombError),
-        Image.open(path) as image,
-    ):
-        software = str(image.getexif().get(ExifTags.Base.Software, ""))
-        if match := re.fullmatch(r"enface ?(.*)", software):
-            return match[1]
-    return None
+def read_stamp(path: Path) -> Stamp | None:
+    """The stamp of a file that enface wrote, empty if that file is damaged. None for any other."""
+    stamp: Stamp | None = None
+    with contextlib.suppress(*DECODING_ERRORS), Image.open(path) as image:
+        maker, _, text = str(image.getexif().get(ExifTags.Base.Software)).partition(" ")
+        if maker == "enface":
+            stamp = {}
+            image.load()
+            stamp = dict(json.loads(text))
+    return stamp

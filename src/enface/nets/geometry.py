@@ -27,8 +27,8 @@ class Reading(NamedTuple):
 class GeometryNet(nn.Module):
     """Heat maps place the landmarks in the image; a regressed pose and shape give their depth."""
 
-    mean: Tensor
-    depth: Tensor
+    template_shape: Tensor
+    template_depth: Tensor
     cells: Tensor
 
     def __init__(self, template: Template) -> None:
@@ -45,8 +45,8 @@ class GeometryNet(nn.Module):
         self.heat_head = head(48, COUNT)
         self.summary = nn.Sequential(conv(192, 256, 4, 4), conv(256, 256, 1))
         self.summary_head = head(256, 7 + 3 * COUNT)
-        self.register_buffer("mean", torch.tensor(template.shape, dtype=torch.float32))
-        self.register_buffer("depth", torch.tensor(template.depth, dtype=torch.float32))
+        self.register_buffer("template_shape", torch.tensor(template.shape, dtype=torch.float32))
+        self.register_buffer("template_depth", torch.tensor(template.depth, dtype=torch.float32))
         line = (torch.arange(CROP // _STRIDE) + 0.5) * _STRIDE - 0.5
         self.register_buffer("cells", torch.cartesian_prod(line, line).flip(1), persistent=False)
 
@@ -62,7 +62,7 @@ class GeometryNet(nn.Module):
         with torch.autocast(crop.device.type, enabled=False):
             heat = heat.contiguous().float().log_softmax(2)
             values = self.summary_head(summary.float()).flatten(1)
-            shape = self.mean + 0.2 * values[:, 7:].reshape(-1, COUNT, 3)
+            shape = self.template_shape + 0.2 * values[:, 7:].reshape(-1, COUNT, 3)
             return Reading(
                 heat.exp() @ self.cells, shape, _rotation(values[:, :6]), values[:, 6], heat
             )
@@ -74,7 +74,7 @@ class GeometryNet(nn.Module):
         flat, seen = (x - x.mean(1, keepdim=True) for x in (model[..., :2], reading.points))
         scale = (flat * seen).sum((1, 2), keepdim=True) / (flat * flat).sum((1, 2), keepdim=True)
         points = torch.cat([reading.points, scale * model[..., 2:]], 2)
-        return points, reading.logit.sigmoid(), self.mean, self.depth
+        return points, reading.logit.sigmoid(), self.template_shape, self.template_depth
 
 
 def _rotation(values: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The portrait network. It sees only the frontal frame, so it cannot return the photo's own pose."""
+"""The portrait network. It sees only the frontal frame, so it cannot copy the photo's pose."""
 
 from typing import NamedTuple
 
@@ -23,11 +23,14 @@ class Plan(NamedTuple):
     keep: Tensor
     """The share of sampled pixels against painted ones."""
     paint: Tensor
+    """What is added to the kept pixels: the fill's share, and a change of light."""
+    fill: Tensor
+    """The network's own guess at the whole portrait."""
     matte_logit: Tensor
 
 
 class PortraitNet(nn.Module):
-    """A U-Net that moves and blends the photo's pixels, paints what is hidden, and mattes the head."""
+    """A U-Net that moves and blends pixels, paints what is hidden, and mattes the head."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,8 +47,8 @@ class PortraitNet(nn.Module):
         )
         self.rises = nn.ModuleList([Rise(192, 160), Rise(160, 112), Rise(112, 64), Rise(64, 32)])
         self.flow_head = head(64, 4, 3)
-        self.coarse_head = head(64, 4, 3)
-        self.fine_head = head(32, 4 * 5, 3)
+        self.coarse_head = head(64, 8, 3)
+        self.fine_head = head(32, 4 * 6, 3)
 
     def plan(self, small: Tensor, cues: Tensor) -> Plan:
         """For a view in -1..1 and its cues, both N x C x 160 x 160."""
@@ -63,17 +66,25 @@ class PortraitNet(nn.Module):
         fine = F.pixel_shuffle(self.fine_head(x).float().contiguous(), 2)
 
         # A frontal photo passes untouched: only what lies beyond its edges is painted.
-        freedom = torch.maximum(((cues[:, 5:] - 0.1) / 0.3).clamp(0, 1), 1 - cues[:, 2:3])
-        painted = freedom * torch.sigmoid(fine[:, :1] - known)
+        turned = ((cues[:, 5:, :1, :1] - 0.1) / 0.3).clamp(0, 1)
+        freedom = torch.maximum(turned, 1 - cues[:, 2:3])
+        painted = freedom * torch.sigmoid(2 * fine[:, :1] - known)
         skin = small[:, :, 84:100, 56:72].mean((2, 3), keepdim=True)
+        fill = skin + 0.4 * (coarse[:, 1:4] + fine[:, 1:4])
+        paint = painted * fill + 0.15 * freedom * fine[:, 4:5]
+        flow = 0.03 * turned * self.flow_head(middle).float().contiguous()
+
+        # The mirror image takes the near side's repairs with it, so each is learnt only once.
+        share = torch.sigmoid(direct + 2 * freedom * coarse[:, :1])
+        painted, paint = (x.flip(3) + share * (x - x.flip(3)) for x in (painted, paint))
+        near = flow[:, :2]
         return Plan(
-            flow=0.02
-            * self.flow_head(middle).float().contiguous()
-            * ((cues[:, 5:, :1, :1] - 0.1) / 0.3).clamp(0, 1),
-            direct=torch.sigmoid(direct + freedom * coarse[:, :1]),
+            flow=torch.cat([near, near.flip(3) + 0.3 * flow[:, 2:]], 1),
+            direct=share,
             keep=1 - painted,
-            paint=painted * (skin + 0.5 * coarse[:, 1:]) + 0.15 * freedom * fine[:, 1:4],
-            matte_logit=2 * fine[:, 4:],
+            paint=paint + 0.15 * freedom * coarse[:, 4:7],
+            fill=fill,
+            matte_logit=2 * (coarse[:, 7:] + fine[:, 5:]),
         )
 
     def forward(self, view: Tensor, small: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:
@@ -83,7 +94,7 @@ class PortraitNet(nn.Module):
         """
         plan = self.plan(from_bytes(small), cues.permute(0, 3, 1, 2))
         figure = render(from_bytes(view), plan)
-        matte = torch.sigmoid(1.5 * _resize(plan.matte_logit, figure))
+        matte = crisp(_resize(plan.matte_logit, figure))
         portrait = (on_backdrop(figure, matte) * 127.5 + 128).clamp(0, 255)
         return portrait.permute(0, 2, 3, 1).to(torch.uint8), (matte[:, 0] * 255 + 0.5).to(
             torch.uint8
@@ -104,18 +115,23 @@ def render(view: Tensor, plan: Plan) -> Tensor:
     return _resize(plan.keep, view) * blend + _resize(plan.paint, view)
 
 
+def crisp(matte_logit: Tensor) -> Tensor:
+    """A matte with a clean edge, also where the network is unsure of the outline."""
+    return torch.sigmoid(4 * matte_logit)
+
+
 def on_backdrop(figure: Tensor, matte: Tensor) -> Tensor:
     return BACKDROP + matte * (figure - BACKDROP)
 
 
 def prior(cues: Tensor) -> tuple[Tensor, Tensor]:
-    """From geometry alone, the logits of preferring the view to its mirror, and of using either."""
+    """From geometry alone, the logits of preferring the view to its mirror, and to paint."""
     area, hidden, inside = cues[:, :1], cues[:, 1:2], cues[:, 2:3]
     quality = (area / 0.55).clamp(0, 1) * (1 - 4 * hidden).clamp(0, 1) * inside
-    quality = F.avg_pool2d(quality, 4)
+    quality = -F.max_pool2d(-quality, 6, 4, 1)
     quality = _resize(F.avg_pool2d(quality, 3, 1, 1, count_include_pad=False), cues)
     direct = 3 * torch.log((quality + 0.02) / (quality.flip(3) + 0.02)) + 6 * quality**2
-    return direct.clamp(-5, 6), 4 * torch.maximum(inside, inside.flip(3)) - 1.5
+    return direct.clamp(-5, 6), (1 + 3 * (area / 0.4).clamp(0, 1)) * inside - 1.5
 
 
 def _resize(x: Tensor, like: Tensor) -> Tensor:

@@ -11,14 +11,12 @@ from PIL import Image
 
 from enface.errors import NoFaceError
 from enface.faces.crop import Pyramid
-from enface.faces.detector import Detector
-from enface.faces.finder import find_heads
-from enface.faces.geometry import Geometry
+from enface.faces.finder import Finder
 from enface.faces.head import Head
 from enface.media.read import ImageSource, name_of, read_image
 from enface.portrait.result import Box, Portrait, Pose
 from enface.portrait.view import WORK, View
-from enface.zoo.models import Network, model_files
+from enface.zoo.models import load_networks
 
 MIN_SIZE, MAX_SIZE = 32, 2048
 
@@ -48,13 +46,11 @@ class Frontalizer:
             raise ValueError(
                 f"size must be a whole number from {MIN_SIZE} to {MAX_SIZE}, not {size!r}"
             )
-        files = model_files(None if model is None else Path(model))
-        networks = {kind: Network(path, kind, device, threads) for kind, path in files.items()}
+        networks = load_networks(None if model is None else Path(model), device, threads)
         self.size = size
         self.fingerprint = " ".join([str(size), *(network.digest for network in networks.values())])
         """Differs between frontalizers that make different portraits."""
-        self._detector = Detector(networks["detector"])
-        self._geometry = Geometry(networks["geometry"])
+        self._finder = Finder(networks)
         self._portrait = networks["portrait"]
 
     def frontalize(self, image: ImageSource, face: int = 1) -> Portrait:
@@ -80,7 +76,7 @@ class Frontalizer:
 
     def _find(self, image: ImageSource, at_least: float) -> tuple[Pyramid, list[Head]]:
         photo = Pyramid(read_image(image))
-        heads = find_heads(photo, self._detector, self._geometry, at_least)
+        heads = self._finder.find(photo, at_least)
         if not heads:
             raise NoFaceError(f"{name_of(image)}: no face found")
         return photo, heads
@@ -88,7 +84,7 @@ class Frontalizer:
     def _portray(self, photo: Pyramid, heads: list[Head], face: int) -> Portrait:
         head = heads[face - 1]
         height, width = photo.levels[0].shape[:2]
-        view = View.of(head, self._geometry.template, height, width)
+        view = View.of(head, self._finder.geometry.template, height, width)
         pixels = view.sample(photo, max(self.size, WORK))
         small = cv2.resize(pixels, (WORK, WORK), interpolation=cv2.INTER_AREA)
         (front,), _ = self._portrait(view=pixels[None], small=small[None], cues=view.cues[None])
@@ -122,5 +118,5 @@ def frontalize(
     Example:
         >>> frontalize("photo.jpg").save("front.png")
     """
-    load = _shared if model is None else Frontalizer
-    return load(model, size, device).frontalize(image, face)
+    frontalizer = _shared(None, size, device) if model is None else Frontalizer(model, size, device)
+    return frontalizer.frontalize(image, face)

@@ -1,7 +1,8 @@
-"""Bring a photo into the frontal frame: where each frontal pixel lies in it, and how well it shows."""
+"""Where each pixel of the frontal frame lies in a photo, and how well the photo shows it."""
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ CUES = 6
 
 @dataclass(frozen=True)
 class View:
-    """One photo as the frontal frame sees it, mirrored if need be so that the left side is nearer."""
+    """One photo in the frontal frame, mirrored if need be so that the left side is the nearer."""
 
     grid: Floats
     """The photo's (x, y) for each pixel of the frame."""
@@ -31,6 +32,7 @@ class View:
     def of(cls, head: Head, template: Template, height: int, width: int) -> "View":
         yaw, pitch, _ = head.angles
         surface = template.surface(head.shape, WORK)
+        surface[..., 2] = _cautious(surface[..., 2], abs(yaw))
         grid = head.project(surface)
         depth = surface[..., 2]
         if yaw < 0:
@@ -48,8 +50,23 @@ class View:
         return cv2.remap(level, grid, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
+def _cautious(depth: Floats, yaw: float) -> Floats:
+    """Sink the surface where a small error would sample the background: neck and profile."""
+    neck, neck_depth, ridge = _safety_maps()
+    return depth + neck * (neck_depth - depth) + min(max(yaw - 0.9, 0), 0.6) * ridge
+
+
+@cache
+def _safety_maps() -> tuple[Floats, Floats, Floats]:
+    x, y = np.moveaxis(frame(WORK), 2, 0)
+    neck = np.clip((np.hypot(x / 7.4, (y - 1) / 10.3) - 1) / 0.2, 0, 1) * np.clip((y - 4) / 3, 0, 1)
+    forehead = np.clip(-y / 4, 0, 1)
+    ridge = 0.55 * np.exp(-((x / (1.5 + 1.5 * forehead)) ** 2)) * (1 + 0.5 * forehead)
+    return neck, np.minimum(1.5 + (x / 3.4) ** 2, 6 + 0.2 * abs(x)), ridge
+
+
 def _visibility(depth: Floats, yaw: float, pitch: float) -> tuple[Floats, Floats]:
-    """Photo area per frontal area (0 where the surface faces away), and centimetres of occlusion."""
+    """Photo area per frontal area (0 where the surface faces away), and occlusion in cm."""
     step = SPAN / WORK
     x = frame(WORK)[0, :, 0]
     cos, sin = math.cos(yaw), math.sin(yaw)

@@ -5,7 +5,7 @@ import pickle
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -52,7 +52,7 @@ def train(
     `report` gets the step and the mean losses every 50 steps. The exported network is a moving
     average of the trained one.
     """
-    fast_bf16 = device != "cpu" or torch.cpu._is_avx512_bf16_supported()
+    fast_bf16 = device != "cpu" or torch.cpu.get_capabilities().get("avx512_bf16")
     accelerator = Accelerator(cpu=device == "cpu", mixed_precision="bf16" if fast_bf16 else "no")
     task.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     task.samples.seed = schedule.seed
@@ -63,6 +63,8 @@ def train(
         run / f"{task.name}.checkpoint", {"task": task, "optimiser": optimiser, "average": average}
     )
     start = checkpoint.load()
+    if start:
+        report({"resumed at step": start})
     model = accelerator.prepare(task)
 
     size, processes = schedule.batch_size, accelerator.num_processes
@@ -87,7 +89,8 @@ def train(
         for name, loss in losses.items():
             history[name].append(loss.item())
         if step % save_steps == 0 or step == schedule.steps:
-            checkpoint.save(step, schedule)
+            export(task, average.module, run / f"{task.name}.onnx")
+            checkpoint.save(step)
         if step % _REPORT_STEPS == 0 or step == schedule.steps:
             means = {name: round(sum(values) / len(values), 4) for name, values in history.items()}
             record = {"step": step, "seconds": round(time.monotonic() - clock, 1), **means}
@@ -96,8 +99,6 @@ def train(
             with (run / f"{task.name}.jsonl").open("a") as log:
                 print(json.dumps(record), file=log)
             report(record)
-    if accelerator.is_main_process:
-        export(task, average.module, run / f"{task.name}.onnx")
 
 
 @dataclass
@@ -105,12 +106,10 @@ class _Checkpoint:
     path: Path
     parts: dict[str, torch.nn.Module | Optimiser]
 
-    def save(self, step: int, schedule: Schedule) -> None:
+    def save(self, step: int) -> None:
         state = {name: part.state_dict() for name, part in self.parts.items()}
         with atomic(self.path) as partial, partial.open("wb") as file:
-            torch.save(
-                {"format": FORMAT, "step": step, "schedule": asdict(schedule), **state}, file
-            )
+            torch.save({"format": FORMAT, "step": step, **state}, file)
 
     def load(self) -> int:
         """Restore every part, and return the number of steps done."""

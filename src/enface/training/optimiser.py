@@ -12,7 +12,7 @@ def _matrix(kernel: Tensor) -> Tensor:
 
 
 class Optimiser:
-    """`model` must be channels-last. Layers with `head` in their name are outputs, left to AdamW."""
+    """`model` must be channels-last. Layers named `head` are outputs, and left to AdamW."""
 
     def __init__(self, model: nn.Module, betas: tuple[float, float]) -> None:
         trained = {name: p for name, p in model.named_parameters() if p.requires_grad}

@@ -10,7 +10,7 @@ from enface.data.prepared import Prepared
 from enface.data.teachers import RECOGNISER
 from enface.nets.discriminator import PatchDiscriminator
 from enface.nets.layers import from_bytes
-from enface.nets.portrait import PortraitNet, on_backdrop, prior, render
+from enface.nets.portrait import PortraitNet, crisp, on_backdrop, prior, render
 from enface.portrait.view import CUES, WORK
 from enface.training.losses import Likeness, adversarial, detail, weighted
 from enface.training.task import Batch, Task
@@ -51,28 +51,31 @@ class PortraitTask(Task):
         texture = weighted((detail(figure) - detail(truth)).abs(), F.avg_pool2d(own * sampled, 8))
         outline = F.binary_cross_entropy_with_logits(plan.matte_logit, matte, reduction="none")
 
-        fake = on_backdrop(figure, torch.sigmoid(1.5 * plan.matte_logit).detach())
+        cut_out = crisp(plan.matte_logit).detach()
+        judged = known * sampled * matte * cut_out
+        fooled, critic = adversarial(self.critic, _head(figure * judged), _head(truth * judged))
+
+        # The recogniser costs as much as all the rest, so it sees half of each batch.
+        half = slice(len(view) // 2)
         real = on_backdrop(truth, matte)
-        fooled, critic = adversarial(
-            self.critic, _head(fake * known * sampled), _head(real * known * sampled)
-        )
+        # Left free to shape invented pixels, the recogniser paints patterns that only it likes.
+        figure = torch.lerp(figure.detach(), figure, sampled)
+        fake = torch.lerp(on_backdrop(figure, cut_out), real, paired * (1 - known))
         wanted = torch.lerp(from_bytes(batch["likeness"]), _face(real), paired)
-        identity, features = self.likeness(
-            _face(torch.lerp(fake, real, paired * (1 - known))), wanted
-        )
-        trust = torch.maximum(batch["paired"], (1.5 - cues[:, 5, 0, 0]).clamp(0.15, 0.6))
+        identity, features = self.likeness(_face(fake)[half], wanted[half])
+        trust = torch.maximum(batch["paired"], (1.5 - cues[:, 5, 0, 0]).clamp(0.05, 0.5))
         return {
             "pixel": 3 * pixel,
             "tone": 3 * tone,
             "drift": 1.5 * drift,
             "texture": 10 * texture,
             "matte": 2 * weighted(outline, paired * known),
-            "identity": 1.5 * (trust * identity).mean(),
-            "features": 2 * weighted(features, batch["paired"]),
-            "adversarial": 0.25 * fooled,
+            "fill": weighted((plan.fill - truth).abs(), own * (0.2 + seen)),
+            "identity": 2.5 * (trust[half] * identity).mean(),
+            "features": 3 * (batch["paired"][half] * features).mean(),
+            "adversarial": 0.35 * fooled,
             "critic": critic,
-            "painted": 0.15 * weighted(1 - plan.keep, sampled),
-            "flow": 30 * sum(plan.flow.diff(dim=axis).square().mean() for axis in (2, 3)) * 20,
+            "flow": 400 * sum(plan.flow.diff(dim=axis).square().mean() for axis in (2, 3)),
         }
 
     def example(self) -> dict[str, tuple[Tensor, dict[int, Dim]]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from enface.data.prepared import Prepared
 from enface.training.detector_task import DetectorTask

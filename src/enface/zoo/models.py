@@ -15,8 +15,8 @@ SHIPPED = Path(__file__).parent / "weights"
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 
 
-def model_files(folder: Path | None) -> dict[str, Path]:
-    """The file for each kind of network: the one in `folder` if it has one, else the shipped one."""
+def _model_files(folder: Path | None) -> dict[str, Path]:
+    """For each kind of network, the file in `folder` if it has one, else the shipped one."""
     files = {kind: SHIPPED / f"{kind}.onnx" for kind in KINDS}
     if folder is None:
         return files
@@ -50,6 +50,8 @@ class Network:
             self._session = ort.InferenceSession(content, options, [_PROVIDERS[device]])
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise ModelError(f"{path}: cannot be loaded as an ONNX model: {error}") from error
+        if _PROVIDERS[device] not in self._session.get_providers():
+            raise ModelError(f"{path}: ONNX Runtime could not start on device {device}")
         notes = self._session.get_modelmeta().custom_metadata_map
         if notes.get(KIND_KEY) != kind:
             raise ModelError(f"{path}: not an enface {kind} network")
@@ -61,3 +63,12 @@ class Network:
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         return list(self._session.run(None, inputs))
+
+
+def load_networks(
+    folder: Path | None = None, device: str = "cpu", threads: int = 0
+) -> dict[str, Network]:
+    """Every kind of network, from `folder` or else the shipped one."""
+    return {
+        kind: Network(path, kind, device, threads) for kind, path in _model_files(folder).items()
+    }

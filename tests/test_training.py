@@ -1,0 +1,248 @@
+"""The training half, on a prepared folder made from the blends and the shipped networks."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import FRONT, PROFILE, difference
+from typer.testing import CliRunner
+
+torch = pytest.importorskip("torch", reason="needs the train extra")
+
+import onnx
+import onnxruntime
+
+import enface
+from enface.cli.main import app
+from enface.cli.run import SAMPLE
+from enface.data import prepared, sources
+from enface.data.shots import Subject
+from enface.data.teachers import RECOGNISER
+from enface.errors import DataError
+from enface.faces.crop import Pyramid
+from enface.faces.finder import Finder
+from enface.media.read import read_image
+from enface.nets.discriminator import PatchDiscriminator
+from enface.nets.onnx_module import OnnxModule
+from enface.training import loop
+from enface.training.export import load_weights
+from enface.training.losses import adversarial
+from enface.training.presets import PRESETS
+from enface.zoo.models import SHIPPED, load_networks
+
+SHARED = Path(__file__).parents[2] / "shared"
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="needs the data sets and teachers in ../shared"
+)
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def tiny_recogniser(path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        tiny (float[N, 3, 128, 128] bgr) => (float[N, 8] embedding) {
+            add_238 = Conv <group = 1, pads = [1, 1, 1, 1], strides = [4, 4]> (bgr, first)
+            active = LeakyRelu <alpha = 0.3> (add_238)
+            add_538 = Conv <group = 8, pads = [1, 1, 1, 1], strides = [2, 2]> (active, second)
+            pooled = GlobalAveragePool (add_538)
+            embedding = Flatten (pooled)
+        }""")
+    rng = np.random.default_rng(0)
+    for name, inputs in (("first", 3), ("second", 1)):
+        kernel = rng.normal(0, 0.1, (8, inputs, 3, 3)).astype(np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(kernel, name))
+    onnx.save(model, path)
+
+
+@pytest.fixture(scope="module")
+def finder():
+    return Finder(load_networks())
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory, finder):
+    folder = tmp_path_factory.mktemp("prepared")
+    tiles, rows = [], []
+    for source, sitting in ((0, 0), (2, -1)):
+        for path in (FRONT, PROFILE, SAMPLE):
+            photo = Pyramid(read_image(path))
+            head = finder.find(photo)[0]
+            matrix = head.placement.crop(prepared.TILE, prepared.TILE_SPAN)
+            tile = photo.crop(matrix, prepared.TILE)
+            person = (np.ptp(tile, axis=2) > 12) | (tile[..., 0] < 100)
+            tiles.append(np.dstack([tile, 255 * person.astype(np.uint8)]))
+            rows.append(
+                (
+                    head.moved(matrix).points,
+                    True,
+                    True,
+                    [90.0, 80, 110, 135],
+                    [0.0, 0, 288, 288],
+                    source,
+                    sitting,
+                )
+            )
+    np.save(folder / prepared.TILES, tiles)
+    np.save(
+        folder / prepared.SCENES,
+        np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8),
+    )
+    prepared.Labels(*map(np.array, zip(*rows, strict=True))).save(folder, finder.geometry.template)
+    tiny_recogniser(folder / RECOGNISER)
+    return prepared.Prepared(folder)
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_sample_depends_only_on_its_number(data, name):
+    first, second = (PRESETS[name].task(data).samples for _ in range(2))
+    for number in range(25):
+        np.testing.assert_equal(first[number], second[number])
+        assert all(np.isfinite(array).all() for array in first[number].values())
+    assert any((first[0][key] != first[1][key]).any() for key in first[0])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_turned_head_shows_the_pose_of_its_label(data, finder, seed):
+    rng = np.random.default_rng(seed)
+    subject = Subject(data, 0).turned(rng, 40, 80)
+    shot = subject.shoot(subject.head.placement.crop(200, 36), 200, rng)
+    head, _ = finder.geometry.locate(Pyramid(shot.image[..., :3].copy()), shot.head.placement)
+    assert shot.head.turn > 35
+    assert head.angles == pytest.approx(shot.head.angles, abs=0.2)
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_the_shipped_weights_load_into_torch_and_agree(data, name):
+    task = PRESETS[name].task(data).eval()
+    load_weights(task.net, SHIPPED / f"{name}.onnx")
+    sample = task.samples[1]
+    if name == "portrait":
+        inputs = {
+            "view": sample["view"].repeat(2, 0).repeat(2, 1),
+            "small": sample["view"],
+            "cues": sample["cues"],
+        }
+    else:
+        inputs = dict.fromkeys(task.example(), sample["image"])
+    inputs = {key: value[None] for key, value in inputs.items()}
+    with torch.no_grad():
+        expected = task.net(*map(torch.tensor, inputs.values()))
+    for ours, theirs in zip(load_networks()[name](**inputs), expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1 if ours.dtype == np.uint8 else 0.01)
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_fine_tuned_run_works_as_a_model(data, name, tmp_path, clean):
+    result = command(
+        "train",
+        name,
+        "--data",
+        data.folder,
+        "-o",
+        tmp_path,
+        "--init",
+        "shipped",
+        "--steps",
+        2,
+        "--batch-size",
+        4,
+        "--rate",
+        1e-4,
+    )
+    assert result.exit_code == 0
+    content = (tmp_path / f"{name}.onnx").read_bytes()
+    assert content != (SHIPPED / f"{name}.onnx").read_bytes()
+    assert b"site-packages" not in content
+    assert difference(enface.frontalize(SAMPLE, model=tmp_path).image, clean.image) < 12
+
+
+def test_training_learns_and_resumes_exactly(data, tmp_path):
+    def run(folder, report):
+        torch.manual_seed(0)
+        task = PRESETS["detector"].task(data)
+        loop.train(task, loop.Schedule(100, 4, 0.004), folder, report, save_steps=50)
+        return task.state_dict()
+
+    def interrupt(record):
+        raise KeyboardInterrupt
+
+    whole = run(tmp_path / "whole", print)
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "parts", interrupt)
+    records = []
+    torch.testing.assert_close(run(tmp_path / "parts", records.append), whole, rtol=0, atol=0)
+    assert records[0] == {"resumed at step": 50}
+    early, late = map(json.loads, (tmp_path / "whole" / "detector.jsonl").read_text().splitlines())
+    assert late["score"] < 0.7 * early["score"]
+
+
+def test_a_foreign_checkpoint_is_refused_and_kept(data, tmp_path):
+    torch.save({"format": Path("an object")}, tmp_path / "detector.checkpoint")
+    result = command("train", "detector", "--data", data.folder, "-o", tmp_path)
+    assert (result.exit_code, "not a checkpoint" in result.stderr) == (1, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["detector.checkpoint"]
+
+
+def test_prepared_data_of_another_format_is_refused(data, tmp_path, monkeypatch):
+    with pytest.raises(DataError, match="not prepared data"):
+        prepared.Prepared(tmp_path)
+    monkeypatch.setattr(prepared, "FORMAT", "0")
+    with pytest.raises(DataError, match="format 1"):
+        prepared.Prepared(data.folder)
+
+
+def test_each_adversarial_loss_reaches_only_its_own_side():
+    critic, fake = PatchDiscriminator(), torch.rand(1, 3, 32, 32, requires_grad=True)
+    losses = adversarial(critic, fake, torch.rand(1, 3, 32, 32))
+    reached = [
+        [
+            grad is not None
+            for grad in torch.autograd.grad(loss, [fake, critic.head.bias], allow_unused=True)
+        ]
+        for loss in losses
+    ]
+    assert reached == [[True, False], [False, True]]
+
+
+@pytest.mark.parametrize("real", [False, pytest.param(True, marks=needs_shared)])
+def test_a_recogniser_in_torch_matches_onnx_runtime(data, photo, real):
+    path = (SHARED / "models" if real else data.folder) / RECOGNISER
+    bgr = np.asarray(photo.resize((128, 128)), np.float32).transpose(2, 0, 1)[None]
+    (expected,) = onnxruntime.InferenceSession(path).run(["embedding"], {"bgr": bgr})
+    (ours,) = OnnxModule(path, ["embedding"])(torch.tensor(bgr))
+    np.testing.assert_allclose(ours, expected, atol=1e-3)
+
+
+@needs_shared
+def test_no_source_reaches_the_people_kept_for_scoring():
+    root = SHARED / "data"
+    paths = [
+        path.relative_to(root) for source in sources.SOURCES for path in root.glob(source.pattern)
+    ]
+    assert len(paths) > 10_000
+    assert not [
+        path for path in paths if {"dev", "cfp"} & set(path.parts) or path.name.startswith("val_")
+    ]
+    assert not set(sources.scene_paths(root, True)) & set(sources.scene_paths(root, False))
+
+
+@needs_shared
+def test_prepare_and_relabel(tmp_path):
+    shutil.copytree(min((SHARED / "data/london/train").iterdir()), tmp_path / "london/train/one")
+    (tmp_path / "scenes/images").mkdir(parents=True)
+    for scene in sources.scene_paths(SHARED / "data", held_out=False)[:4]:
+        shutil.copy(scene, tmp_path / "scenes/images")
+    out = tmp_path / "prepared"
+    assert (
+        command("prepare", "--data", tmp_path, "--teachers", SHARED / "models", "-o", out).exit_code
+        == 0
+    )
+    assert prepared.Prepared(out).labels.trusted.sum() == 6
+    assert command("relabel", "--data", out).exit_code == 0
+    after = prepared.Prepared(out)
+    assert (after.labels.trusted.sum(), (after.turn > 70).sum()) == (10, 4)
