@@ -25,7 +25,7 @@ BLENDS = {
     "neutral": ("018", "044", "067", "103", "140"),
     "smiling": ("032", "034", "062", "091", "135"),
 }
-VIEWS = ("left90", "left45", "right45", "right90")
+VIEWS = ("right90", "left45", "right45", "left90")
 SIZE, SPAN = 512, 40
 PIXELS = np.dstack(np.meshgrid(*[np.arange(SIZE, dtype=np.float32)] * 2))
 ROOT = Path(__file__).parents[1]

@@ -92,7 +92,9 @@ def data(tmp_path_factory, finder):
         folder / prepared.SCENES,
         np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8),
     )
-    prepared.Labels(*map(np.array, zip(*rows, strict=True))).save(folder, finder.geometry.template)
+    prepared.Labels(*map(np.array, zip(*rows, strict=True)), np.array([[1.0, 30, 30, 1, 0]])).save(
+        folder, finder.geometry.template
+    )
     tiny_recogniser(folder / RECOGNISER)
     return prepared.Prepared(folder)
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from enface.cli.options import Device, DeviceOption, ModelOption, exit_on_error, say, track
-from enface.faces.geometry import Geometry
+from enface.faces.finder import Finder
 from enface.zoo.models import SHIPPED, load_networks
 
 PreparedOption = Annotated[Path, typer.Option("--data", help="A folder made by `enface prepare`.")]
@@ -42,12 +42,12 @@ def prepare(
 
 
 def relabel(data: PreparedOption, model: ModelOption = None) -> None:
-    """Label the prepared side views with a geometry network, which reads profiles."""
+    """Label the prepared profiles, and the scenes' false faces, with trained networks."""
     with _training_half():
         from enface.data import prepared, relabel
 
-        geometry = Geometry(load_networks(model)["geometry"])
-        say(f"{data}: {relabel.relabel(prepared.Prepared(data), geometry, track)} trusted faces")
+        finder = Finder(load_networks(model))
+        say(f"{data}: {relabel.relabel(prepared.Prepared(data), finder, track)} trusted faces")
 
 
 def train(

@@ -92,7 +92,7 @@ def occlude(image: Pixels, scenes: Pixels, rng: Generator) -> Pixels:
 
 def tight_box(points: Floats, scale: float, rng: Generator) -> Floats:
     """Left, top, right and bottom of a photo cropped closely around these landmarks."""
-    margins = scale * (rng.uniform(-1, 4) + rng.uniform(0, [3, 4, 3, 2]))
+    margins = scale * (rng.uniform(-1, 4) + rng.uniform([0, -2, 0, 0], [3, 3, 3, 2]))
     return np.concatenate([points[:, :2].min(0) - margins[:2], points[:, :2].max(0) + margins[2:]])
 
 

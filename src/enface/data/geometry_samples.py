@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
+from enface.arrays import Pixels
 from enface.data import augment
 from enface.data.prepared import Picker, Prepared
 from enface.data.samples import Sample, Samples
 from enface.data.shots import Subject, jittered, reach, staged
+from enface.faces.crop import warp
 from enface.faces.geometry import CROP, CROP_SPAN
 from enface.faces.head import Head, Placement
 
@@ -24,7 +27,7 @@ class GeometrySamples(Samples):
         self.turned_share = 0.3 if profiles > 0.02 else 0.55
 
     def draw(self, rng: Generator) -> Sample:
-        is_face = rng.random() > 0.14
+        is_face = rng.random() > 0.22
         turn = is_face and rng.random() < self.turned_share
         subject = Subject(
             self.data, (self.pick_to_turn if turn else self.pick)(rng), rng.random() < 0.5
@@ -36,11 +39,10 @@ class GeometrySamples(Samples):
             place = _beside(place, rng)
         shot = subject.shoot(place.crop(CROP, CROP_SPAN), CROP, rng)
         image, inside = staged(subject, shot, rng), reach(shot, rng, 0.35 * is_face)
-        if not is_face and rng.random() < 0.55:
-            image, inside = (
-                augment.scene(self.data.scenes, CROP, rng),
-                inside | 255 * np.uint8(rng.random() < 0.7),
-            )
+        if not is_face and rng.random() < 0.75:
+            image = self._scenery(rng)
+            if rng.random() < 0.8:
+                inside = np.full_like(inside, 255)
         if rng.random() < 0.2:
             image = augment.occlude(image, self.data.scenes, rng)
         if rng.random() < 0.5:
@@ -54,6 +56,18 @@ class GeometrySamples(Samples):
             "shape": head.shape,
             "rotation": head.rotation,
         }
+
+    def _scenery(self, rng: Generator) -> Pixels:
+        """A piece of a scene: mostly one that has been taken for a face, else any."""
+        scenes, decoys = self.data.scenes, self.data.labels.decoys
+        if len(decoys) and rng.random() < 0.7:
+            index, x, y, scale, roll = rng.choice(decoys)
+        else:
+            index, (x, y) = rng.integers(len(scenes)), rng.uniform(0, len(scenes[0]), 2)
+            scale, roll = np.exp(rng.uniform(-0.3, 2)), rng.uniform(-np.pi, np.pi)
+        place = jittered(Placement(np.array([x, y]), scale, roll), rng, 0.6)
+        image = warp(scenes[int(index)], place.crop(CROP, CROP_SPAN), CROP)
+        return cv2.flip(image, 1) if rng.random() < 0.5 else image
 
 
 def _beside(place: Placement, rng: Generator) -> Placement:

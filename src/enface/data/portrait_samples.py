@@ -11,14 +11,11 @@ from enface.data import augment
 from enface.data.prepared import TILE, Picker, Prepared
 from enface.data.samples import Sample, Samples
 from enface.data.shots import Subject, staged
-from enface.faces.crop import Pyramid, warp
+from enface.faces.crop import Pyramid
 from enface.faces.head import Head, Placement, mirrored, rotation
-from enface.faces.surface import SPAN, frame, sample
+from enface.faces.surface import frame, sample
 from enface.portrait.view import WORK, View
 
-LIKENESS = 96
-"""The width of the recogniser's crop, in pixels of the frame."""
-LIKENESS_TOP, LIKENESS_LEFT = 30, 32
 _RENDER, _RENDER_SPAN = 232, 38.0
 
 
@@ -39,10 +36,10 @@ class PortraitSamples(Samples):
         labels = data.labels
         self.fronts = {key: index for key, index in data.fronts().items() if data.turn[index] < 16}
         has_front = np.isin(labels.sitting, list(self.fronts))
-        frontal = (data.turn < 14) & labels.matted
+        frontal = np.interp(data.turn, (10, 24, 25), (1, 1.5, 0)) * labels.matted
         sideways = np.clip(data.turn / 60, 0, 1) ** 2 * (data.turn > 20)
         self.pick_frontal = Picker(
-            data, frontal, {"london": 0.05, "portraits": 0.65, "fairface": 0.3}
+            data, frontal, {"london": 0.03, "portraits": 0.57, "fairface": 0.4}
         )
         self.pick_side = Picker(data, sideways, {"portraits": 0.2, "fairface": 0.8})
         self.pick_paired = Picker(
@@ -50,12 +47,13 @@ class PortraitSamples(Samples):
         )
 
     def draw(self, rng: Generator) -> Sample:
-        kind = rng.choice(["pair", "turned", "frontal", "side"], p=[0.42, 0.34, 0.07, 0.17])
+        kind = rng.choice(["pair", "turned", "frontal", "side"], p=[0.38, 0.48, 0.06, 0.08])
         front = self.pick_frontal(rng)
         if kind == "pair":
             index = self.pick_paired(rng)
             front = self.fronts[int(self.data.labels.sitting[index])]
-            photo = self._photographed(index, rng, 0.7)
+            further = self.data.turn[index] < 50 and rng.random() < 0.4
+            photo = self._turned(index, rng) if further else self._photographed(index, rng, 0.7)
         elif kind == "side":
             photo = self._photographed(self.pick_side(rng), rng, 0)
         elif kind == "turned":
@@ -63,7 +61,7 @@ class PortraitSamples(Samples):
         else:
             photo = self._photographed(front, rng, 0.3)
         error = (
-            {"pair": 0.6, "turned": 1.0, "frontal": 0.2, "side": 0.3}[kind] * photo.head.turn / 80
+            {"pair": 0.75, "turned": 1.25, "frontal": 0.2, "side": 0.3}[kind] * photo.head.turn / 80
         )
         view, pixels = self._view(_cropped(photo, rng), _misread(photo.head, rng, error))
         if front not in self._targets:
@@ -71,17 +69,10 @@ class PortraitSamples(Samples):
         target = self._targets[front][:, :: -1 if view.mirrored else 1].copy()
 
         pixels, target, cues = _vary(pixels, target, view.cues, rng, kind == "pair")
-        likeness = target[LIKENESS_TOP:, LIKENESS_LEFT:, :3][:LIKENESS, :LIKENESS]
-        if kind == "side":
-            centre = photo.head.project(np.array([0, -0.4, -3]))
-            place = replace(photo.head.placement, origin=centre)
-            likeness = warp(photo.image, place.crop(LIKENESS, LIKENESS * SPAN / WORK), LIKENESS)
-            likeness = likeness[:, ::-1] if view.mirrored else likeness
         return {
             "view": pixels,
             "cues": cues,
             "target": target,
-            "likeness": likeness.copy(),
             "paired": np.array(float(kind != "side")),
         }
 
@@ -93,7 +84,7 @@ class PortraitSamples(Samples):
         return _Photo(image, self.data.heads[index], self.data.labels.bounds[index])
 
     def _turned(self, index: int, rng: Generator) -> _Photo:
-        subject = Subject(self.data, index).turned(rng, 10, 95)
+        subject = Subject(self.data, index).turned(rng, 20, 92)
         place = Placement(subject.head.origin, subject.head.scale, rng.normal(0, 0.15))
         shot = subject.shoot(place.crop(_RENDER, _RENDER_SPAN), _RENDER, rng)
         return _Photo(staged(subject, shot, rng), shot.head, np.array([0, 0, _RENDER, _RENDER]))
@@ -107,17 +98,18 @@ class PortraitSamples(Samples):
         return view, view.sample(Pyramid(image), WORK)
 
     def _target(self, index: int) -> Pixels:
-        """Five channels: colour, matte, and where the frontal photo reaches."""
+        """Five channels: colour, matte, and where the photo shows them."""
         photo = _Photo(
             self.data.tiles[index], self.data.heads[index], self.data.labels.bounds[index]
         )
         view, pixels = self._view(photo, photo.head)
-        known = cv2.erode(view.cues[..., 2].astype(np.uint8) * 255, np.ones((3, 3), np.uint8))
+        shown = cv2.inRange(view.cues[..., :3], (0.3, 0, 1), (2, 0.1, 1))
+        known = cv2.erode(shown, np.ones((3, 3), np.uint8))
         return np.dstack([pixels, known])[:, :: -1 if view.mirrored else 1]
 
 
 def _cropped(photo: _Photo, rng: Generator) -> _Photo:
-    if rng.random() > 0.35:
+    if rng.random() > 0.45:
         return photo
     box = augment.tight_box(photo.head.points, photo.head.scale, rng)
     bounds = np.concatenate(
@@ -159,4 +151,9 @@ def _vary(
     both = augment.recolour(both, rng, 0.9 if reshape else 0.4)
     if rng.random() < 0.2:
         both = cv2.GaussianBlur(both, (0, 0), rng.uniform(0.5, 1.3))
+    elif rng.random() < 0.6:
+        amount = rng.uniform(0.2, 1.6)
+        both = cv2.addWeighted(
+            both, 1 + amount, cv2.GaussianBlur(both, (0, 0), rng.uniform(0.8, 2.5)), -amount, 0
+        )
     return both[:, :WORK].copy(), np.dstack([both[:, WORK:], target[..., 3:]]), cues

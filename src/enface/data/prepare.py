@@ -73,7 +73,8 @@ def prepare(
         raise DataError(f"{data}: no frontal face to fit the average head to")
     tiles.flush()
     np.save(out / prepared.SCENES, _face_free_scenes(teachers, data))
-    labels = Labels(*(np.array(column) for column in zip(*rows, strict=True)))
+    columns = [np.array(column) for column in zip(*rows, strict=True)]
+    labels = Labels(*[*columns, np.zeros((0, 5))])
     labels.save(out, fit_template(np.array(frontal), teacher_folder / ICT_HEAD))
     return len(rows)
 

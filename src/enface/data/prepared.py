@@ -41,6 +41,8 @@ class Labels:
     """An index into `SOURCES`."""
     sitting: NDArray[np.int64]
     """Shared by the views of one sitting; -1 for a lone photo."""
+    decoys: Floats
+    """Not by tile: places in the scenes that look like faces. Scene, x, y, scale, roll."""
 
     def save(self, folder: Path, template: Template) -> None:
         arrays = asdict(self) | {"mean": template.shape, "depth": template.depth}

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from enface.arrays import Floats
+from enface.arrays import Floats, Pixels
 from enface.data import augment
 from enface.data.prepare import MAX_TEACHER_YAW, agrees
 from enface.data.prepared import Prepared
 from enface.data.shots import jittered
 from enface.data.teachers import placement_of
 from enface.faces.crop import Pyramid
+from enface.faces.finder import Finder
 from enface.faces.geometry import Geometry
 from enface.faces.head import Head, mirrored
 from enface.faces.landmarks import FEATURES
@@ -23,9 +24,7 @@ _CROPS = 6
 _MAX_DOUBT = 0.2
 
 
-def relabel(
-    data: Prepared, geometry: Geometry, track: Callable[[Sequence[int]], Iterable[int]]
-) -> int:
+def relabel(data: Prepared, finder: Finder, track: Callable[[Sequence[int]], Iterable[int]]) -> int:
     """Rewrite the labels of `data`, and return the number of trusted faces."""
     labels, mean = data.labels, data.template.shape
     fronts = data.fronts()
@@ -33,7 +32,7 @@ def relabel(
         head = data.heads[index]
         if not labels.trusted[index] or head.turn > 25:
             own, doubt = _consensus(
-                Pyramid(augment.colour(data.tiles[index])), labels.box[index], geometry
+                Pyramid(augment.colour(data.tiles[index])), labels.box[index], finder.geometry
             )
             if not labels.trusted[index] or abs(own.angles[0]) > MAX_TEACHER_YAW:
                 head = own
@@ -42,8 +41,22 @@ def relabel(
             front = fronts.get(int(labels.sitting[index]))
             head = _in_depth(head, None if front is None else data.heads[front].shape, mean)
         labels.points[index] = head.points
+    labels.decoys = _decoys(data.scenes, finder)
     labels.save(data.folder, data.template)
     return int(labels.trusted.sum())
+
+
+def _decoys(scenes: Pixels, finder: Finder) -> Floats:
+    """What the detector proposes in face-free scenes, and where the geometry network drifts to."""
+    rows = []
+    for index, scene in enumerate(scenes):
+        image = Pyramid(scene)
+        for zoom in (0.25, 0.4, 0.7, 1.0, 1.3):
+            for _, place in finder.detector.propose(image, zoom)[:4]:
+                head, belief = finder.geometry.locate(image, place)
+                for decoy in [place] + 3 * [head.placement] * (belief > 0.05):
+                    rows.append([index, *decoy.origin, decoy.scale, decoy.roll])
+    return np.array(rows).reshape(-1, 5)
 
 
 def _consensus(image: Pyramid, box: Floats, geometry: Geometry) -> tuple[Head, float]:
@@ -53,8 +66,11 @@ def _consensus(image: Pyramid, box: Floats, geometry: Geometry) -> tuple[Head, f
     places = [jittered(start.placement, rng, 0.35) for _ in range(_CROPS)]
     points, scores = geometry.read(image, places, [bool(n % 2) for n in range(_CROPS)])
     head = Head.fit(points.mean(0), geometry.template.shape)
-    spread = np.linalg.norm((points - points.mean(0))[:, FEATURES, :2], axis=2).mean() / head.scale
-    return head, float(spread) if scores.mean() > 0.5 else np.inf
+    spread = (
+        float(np.linalg.norm((points - points.mean(0))[:, FEATURES, :2], axis=2).mean())
+        / head.scale
+    )
+    return head, spread if scores.mean() > 0.5 else np.inf
 
 
 def _in_depth(head: Head, front: Floats | None, mean: Floats) -> Head:

@@ -51,7 +51,8 @@ class Finder:
 
 
 def _is_face(score: float, belief: float) -> bool:
-    return belief > 0.9
+    """A weak guess of the detector needs a near-certain geometry network."""
+    return belief > (0.7 if score > 0.65 else 0.995)
 
 
 def _is_taken(place: Placement, heads: list[Head]) -> bool:

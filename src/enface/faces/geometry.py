@@ -43,7 +43,7 @@ class Geometry:
             head = Head.fit(points.mean(0), self.template.shape)
             if _settled(place, head.placement):
                 break
-        return head, float(scores.mean())
+        return head, float(scores.min())
 
     def read(
         self, image: Pyramid, places: Sequence[Placement], flips: Sequence[bool]

@@ -5,6 +5,7 @@ z away from the camera. Image space is in pixels, with the first pixel's centre 
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -72,7 +73,7 @@ class Head:
         """The angle between the face's direction and the camera, in degrees."""
         return float(np.degrees(np.arccos(np.clip(self.rotation[2, 2], -1, 1))))
 
-    @property
+    @cached_property
     def placement(self) -> Placement:
         return Placement(self.project(_FACE_CENTRE), self.scale, self.angles[2])
 
@@ -90,6 +91,16 @@ class Head:
         if determinant < 0:
             return replace(head, shape=mirrored(self.shape), rotation=turn * FLIP)
         return head
+
+    def eased(self) -> "Head":
+        """This head with a slight turn taken as part of its shape, so that it is left as it is.
+
+        Up to 6 degrees, undoing the turn would add more error than it removes.
+        """
+        yaw, pitch, _ = self.angles
+        share = np.interp(self.turn, (6, 20), (1, 0))
+        kept = rotation(share * yaw, share * pitch)
+        return replace(self, shape=self.shape @ kept.T, rotation=self.rotation @ kept.T)
 
     def with_shape(self, shape: Floats) -> "Head":
         """The head nearest to `shape` whose landmarks stay where the image shows them."""

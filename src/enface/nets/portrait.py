@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from enface.faces.surface import frame
 from enface.nets.layers import Rise, conv, from_bytes, head, stage
 from enface.portrait.view import CUES, WORK
 
@@ -32,6 +33,9 @@ class Plan(NamedTuple):
 class PortraitNet(nn.Module):
     """A U-Net that moves and blends pixels, paints what is hidden, and mattes the head."""
 
+    scalp: Tensor
+    crown: Tensor
+
     def __init__(self) -> None:
         super().__init__()
         self.stem = conv(2 * 6 + CUES - 3 + 1, 32, 2, 2)
@@ -49,11 +53,16 @@ class PortraitNet(nn.Module):
         self.flow_head = head(64, 4, 3)
         self.coarse_head = head(64, 8, 3)
         self.fine_head = head(32, 4 * 6, 3)
+        x, y = torch.tensor(frame(WORK)).permute(2, 0, 1)
+        for name, height in (("scalp", 8.0), ("crown", 11.5)):
+            beyond_face = (torch.hypot(x / 6.6, (y + 0.7) / height) - 0.92) / 0.2
+            mask = beyond_face.clamp(0, 1) * (0.4 * (0.75 * -y - height + 7)).clamp(0, 1)
+            self.register_buffer(name, mask, persistent=False)
 
     def plan(self, small: Tensor, cues: Tensor) -> Plan:
         """For a view in -1..1 and its cues, both N x C x 160 x 160."""
         local = torch.cat([small * cues[:, 2:3], cues[:, :3]], 1)
-        direct, known = prior(cues)
+        direct = prior(cues)
         x = torch.cat([local, local.flip(3), cues[:, 3:], direct / 4], 1)
         x = self.stem(x.contiguous(memory_format=torch.channels_last))
         maps = [x + self.place.to(x.dtype)]
@@ -65,12 +74,17 @@ class PortraitNet(nn.Module):
         coarse = _resize(self.coarse_head(middle).float().contiguous(), small)
         fine = F.pixel_shuffle(self.fine_head(x).float().contiguous(), 2)
 
-        # A frontal photo passes untouched: only what lies beyond its edges is painted.
+        # A frontal photo passes untouched. Beyond a photo's edge only hair is painted, and for a
+        # frontal photo only on the crown: a guessed hairline changes who the portrait looks like.
         turned = ((cues[:, 5:, :1, :1] - 0.1) / 0.3).clamp(0, 1)
-        freedom = torch.maximum(turned, 1 - cues[:, 2:3])
-        painted = freedom * torch.sigmoid(2 * fine[:, :1] - known)
+        inside = _soften(cues[:, 2:3])
+        freedom = turned * inside
+        stretched = 1 - (cues[:, :1] / 0.4).clamp(0, 1)
+        painted = freedom * torch.sigmoid(2 * fine[:, :1] + 3 * stretched - 2.5)
+        painted = painted + (1 - inside) * torch.maximum(turned * self.scalp, self.crown)
         skin = small[:, :, 84:100, 56:72].mean((2, 3), keepdim=True)
-        fill = skin + 0.4 * (coarse[:, 1:4] + fine[:, 1:4])
+        hair = small[:, :, 44:66, 33:43].mean((2, 3), keepdim=True)
+        fill = skin + self.scalp * (hair - skin) + 0.4 * (coarse[:, 1:4] + fine[:, 1:4])
         paint = painted * fill + 0.15 * freedom * fine[:, 4:5]
         flow = 0.03 * turned * self.flow_head(middle).float().contiguous()
 
@@ -82,7 +96,7 @@ class PortraitNet(nn.Module):
             flow=torch.cat([near, near.flip(3) + 0.3 * flow[:, 2:]], 1),
             direct=share,
             keep=1 - painted,
-            paint=paint + 0.15 * freedom * coarse[:, 4:7],
+            paint=paint + 0.15 * turned * coarse[:, 4:7],
             fill=fill,
             matte_logit=2 * (coarse[:, 7:] + fine[:, 5:]),
         )
@@ -124,14 +138,20 @@ def on_backdrop(figure: Tensor, matte: Tensor) -> Tensor:
     return BACKDROP + matte * (figure - BACKDROP)
 
 
-def prior(cues: Tensor) -> tuple[Tensor, Tensor]:
-    """From geometry alone, the logits of preferring the view to its mirror, and to paint."""
+def prior(cues: Tensor) -> Tensor:
+    """From geometry alone, the logit of preferring the view to its mirror image."""
     area, hidden, inside = cues[:, :1], cues[:, 1:2], cues[:, 2:3]
-    quality = (area / 0.55).clamp(0, 1) * (1 - 4 * hidden).clamp(0, 1) * inside
-    quality = -F.max_pool2d(-quality, 6, 4, 1)
-    quality = _resize(F.avg_pool2d(quality, 3, 1, 1, count_include_pad=False), cues)
-    direct = 3 * torch.log((quality + 0.02) / (quality.flip(3) + 0.02)) + 6 * quality**2
-    return direct.clamp(-5, 6), (1 + 3 * (area / 0.4).clamp(0, 1)) * inside - 1.5
+    quality = _soften(
+        (area / 0.55).clamp(0, 1) * (1 - 4 * hidden).clamp(0, 1) * (0.25 + 0.75 * inside)
+    )
+    odds = 3 * torch.log((quality + 0.02) / (quality.flip(3) + 0.02))
+    return (odds + 6 * quality**2).clamp(-5, 6)
+
+
+def _soften(mask: Tensor) -> Tensor:
+    """A mask shrunk and blurred by about a centimetre."""
+    shrunk = -F.max_pool2d(-mask, 6, 4, 1)
+    return _resize(F.avg_pool2d(shrunk, 3, 1, 1, count_include_pad=False), mask)
 
 
 def _resize(x: Tensor, like: Tensor) -> Tensor:

@@ -84,7 +84,7 @@ class Frontalizer:
     def _portray(self, photo: Pyramid, heads: list[Head], face: int) -> Portrait:
         head = heads[face - 1]
         height, width = photo.levels[0].shape[:2]
-        view = View.of(head, self._finder.geometry.template, height, width)
+        view = View.of(head.eased(), self._finder.geometry.template, height, width)
         pixels = view.sample(photo, max(self.size, WORK))
         small = cv2.resize(pixels, (WORK, WORK), interpolation=cv2.INTER_AREA)
         (front,), _ = self._portrait(view=pixels[None], small=small[None], cues=view.cues[None])

@@ -44,16 +44,25 @@ class View:
         return cls(grid, cues, yaw < 0, head.scale)
 
     def sample(self, image: Pyramid, size: int) -> Pixels:
-        """The photo's pixels in the frame. Hidden places hold whatever hides them."""
+        """The photo's pixels in the frame.
+
+        Hidden places hold whatever hides them, and the photo's edge runs on, blurred.
+        """
         level, zoom = image.level(1.15 * size / (SPAN * self.scale))
         grid = cv2.resize(self.grid, (size, size)) * zoom + (zoom - 1) / 2
-        return cv2.remap(level, grid, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        pixels = cv2.remap(level, grid, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        inside = np.ascontiguousarray(self.cues[..., 2])
+        if inside.all():
+            return pixels
+        beyond = cv2.resize((1 - 2 * cv2.blur(inside, (31, 31))).clip(0, 1), (size, size))
+        width = size // 64 * 2 + 1
+        return cv2.blendLinear(cv2.blur(pixels, (width, width)), pixels, beyond, 1 - beyond)
 
 
 def _cautious(depth: Floats, yaw: float) -> Floats:
     """Sink the surface where a small error would sample the background: neck and profile."""
     neck, neck_depth, ridge = _safety_maps()
-    return depth + neck * (neck_depth - depth) + min(max(yaw - 0.9, 0), 0.6) * ridge
+    return depth + neck * (neck_depth - depth) + min(max(1.3 * (yaw - 0.75), 0), 0.7) * ridge
 
 
 @cache
@@ -75,5 +84,5 @@ def _visibility(depth: Floats, yaw: float, pitch: float) -> tuple[Floats, Floats
     seen_x = cos * x - sin * depth
     hidden = np.maximum.accumulate(seen_x, axis=1) - seen_x
     # The far side seen edge-on is too unsure to use, whatever the surface says.
-    hidden = np.maximum(hidden, 0.15 * (x * sin - 5 * max(cos, 0)))
+    hidden = np.maximum(hidden, 0.3 * (x * sin - 9 * max(math.cos(min(1.5 * yaw, 2)), 0)))
     return area.clip(0, 2), hidden.clip(0, 2)

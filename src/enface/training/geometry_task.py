@@ -44,7 +44,7 @@ class GeometryTask(Task):
             "rotation": 12
             * (face * (reading.rotation - batch["rotation"]).flatten(1).abs()).mean(),
             "shape": 6 * (face * (reading.shape - batch["shape"]).flatten(1).abs()).mean(),
-            "score": 2 * F.binary_cross_entropy_with_logits(reading.logit, batch["is_face"]),
+            "score": 4 * F.binary_cross_entropy_with_logits(reading.logit, batch["is_face"]),
         }
 
     def example(self) -> dict[str, tuple[Tensor, dict[int, Dim]]]:

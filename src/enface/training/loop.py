@@ -52,7 +52,7 @@ def train(
     `report` gets the step and the mean losses every 50 steps. The exported network is a moving
     average of the trained one.
     """
-    fast_bf16 = device != "cpu" or torch.cpu.get_capabilities().get("avx512_bf16")
+    fast_bf16 = device != "cpu" or torch.cpu._is_avx512_bf16_supported()
     accelerator = Accelerator(cpu=device == "cpu", mixed_precision="bf16" if fast_bf16 else "no")
     task.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     task.samples.seed = schedule.seed
@@ -63,7 +63,7 @@ def train(
         run / f"{task.name}.checkpoint", {"task": task, "optimiser": optimiser, "average": average}
     )
     start = checkpoint.load()
-    if start:
+    if start and accelerator.is_main_process:
         report({"resumed at step": start})
     model = accelerator.prepare(task)
 

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.export import Dim
 
-from enface.data.portrait_samples import LIKENESS, LIKENESS_LEFT, LIKENESS_TOP, PortraitSamples
+from enface.data.portrait_samples import PortraitSamples
 from enface.data.prepared import Prepared
 from enface.data.teachers import RECOGNISER
 from enface.nets.discriminator import PatchDiscriminator
@@ -38,8 +38,10 @@ class PortraitTask(Task):
 
         # What the photo hides cannot be known, so there the mirrored truth is as good an answer.
         # Asking for the real one would teach the network to blur.
-        seen = torch.sigmoid(prior(cues)[0])
-        own, twin = paired * known * matte, paired * (known * matte).flip(3)
+        seen = torch.sigmoid(prior(cues))
+        sampled = torch.lerp(cues[:, 2:3].flip(3), cues[:, 2:3], seen)
+        reached = torch.maximum(sampled, self.net.scalp)
+        own, twin = (paired * reached * x for x in (known * matte, (known * matte).flip(3)))
         pixel = weighted((figure - truth).abs(), own * seen)
         pixel = pixel + 0.5 * weighted((figure - truth.flip(3)).abs(), twin * (1 - seen))
         tone = weighted(F.avg_pool2d(figure - truth, 8).abs(), F.avg_pool2d(own, 8))
@@ -47,7 +49,6 @@ class PortraitTask(Task):
         drift = weighted(
             F.avg_pool2d(_face(figure - view), 8).abs(), F.avg_pool2d(_face(anchor), 8)
         )
-        sampled = torch.maximum(cues[:, 2:3], cues[:, 2:3].flip(3))
         texture = weighted((detail(figure) - detail(truth)).abs(), F.avg_pool2d(own * sampled, 8))
         outline = F.binary_cross_entropy_with_logits(plan.matte_logit, matte, reduction="none")
 
@@ -55,15 +56,12 @@ class PortraitTask(Task):
         judged = known * sampled * matte * cut_out
         fooled, critic = adversarial(self.critic, _head(figure * judged), _head(truth * judged))
 
-        # The recogniser costs as much as all the rest, so it sees half of each batch.
-        half = slice(len(view) // 2)
+        # The recogniser costs as much as all the rest, so it sees half of each batch. It gets no
+        # unpaired view, which it would pull back towards a profile.
+        half = batch["paired"].argsort(descending=True, stable=True)[: len(view) // 2]
         real = on_backdrop(truth, matte)
-        # Left free to shape invented pixels, the recogniser paints patterns that only it likes.
-        figure = torch.lerp(figure.detach(), figure, sampled)
-        fake = torch.lerp(on_backdrop(figure, cut_out), real, paired * (1 - known))
-        wanted = torch.lerp(from_bytes(batch["likeness"]), _face(real), paired)
-        identity, features = self.likeness(_face(fake)[half], wanted[half])
-        trust = torch.maximum(batch["paired"], (1.5 - cues[:, 5, 0, 0]).clamp(0.05, 0.5))
+        fake = torch.lerp(real, on_backdrop(figure, cut_out), paired * known * sampled)
+        identity, features = self.likeness(_face(fake)[half], _face(real)[half])
         return {
             "pixel": 3 * pixel,
             "tone": 3 * tone,
@@ -71,10 +69,11 @@ class PortraitTask(Task):
             "texture": 10 * texture,
             "matte": 2 * weighted(outline, paired * known),
             "fill": weighted((plan.fill - truth).abs(), own * (0.2 + seen)),
-            "identity": 2.5 * (trust[half] * identity).mean(),
-            "features": 3 * (batch["paired"][half] * features).mean(),
+            "identity": 3.5 * identity.mean(),
+            "features": 2.5 * features.mean(),
             "adversarial": 0.35 * fooled,
             "critic": critic,
+            "hidden": 0.5 * weighted(plan.direct, (cues[:, 1:2] > 0.4) * cues[:, 2:3].flip(3)),
             "flow": 400 * sum(plan.flow.diff(dim=axis).square().mean() for axis in (2, 3)),
         }
 
@@ -88,9 +87,8 @@ class PortraitTask(Task):
 
 
 def _face(image: Tensor) -> Tensor:
-    return image[
-        ..., LIKENESS_TOP : LIKENESS_TOP + LIKENESS, LIKENESS_LEFT : LIKENESS_LEFT + LIKENESS
-    ]
+    """The part of the frame that matches the recogniser's five-point alignment."""
+    return image[..., 30:126, 32:128]
 
 
 def _head(image: Tensor) -> Tensor:
