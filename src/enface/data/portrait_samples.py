@@ -17,6 +17,14 @@ from enface.faces.surface import frame, sample
 from enface.portrait.view import WORK, View
 
 _RENDER, _RENDER_SPAN = 232, 38.0
+_KINDS = {
+    "pair": (0.2, 0.75),  # A real side view and that person's frontal photo.
+    "blend": (0.24, 0.4),  # Two real profile pairs mixed, so that no one can be learnt by heart.
+    "turned": (0.45, 1.25),  # A frontal photo turned in 3D.
+    "frontal": (0.05, 0.2),  # A frontal photo as it is.
+    "side": (0.06, 0.3),  # A real side view with no truth, beside a stranger's portrait.
+}
+"""Each kind's share of the samples, and the size of the geometry errors that it is given."""
 
 
 @dataclass
@@ -27,9 +35,6 @@ class _Photo:
 
 
 class PortraitSamples(Samples):
-    """Four kinds: real pairs, frontal photos turned in 3D, frontal photos as they are, and
-    real side views, which have no frontal truth and are shown beside a stranger's portrait."""
-
     def __init__(self, data: Prepared) -> None:
         self.data = data
         self._targets: dict[int, Pixels] = {}
@@ -45,12 +50,34 @@ class PortraitSamples(Samples):
         self.pick_paired = Picker(
             data, has_front * np.sqrt(sideways), {"london": 0.85, "pointing04": 0.15}
         )
+        self.pick_profile = Picker(
+            data, has_front * sideways**4, {"london": 0.99, "pointing04": 0.01}
+        )
 
     def draw(self, rng: Generator) -> Sample:
-        kind = rng.choice(["pair", "turned", "frontal", "side"], p=[0.38, 0.48, 0.06, 0.08])
+        kind = rng.choice(list(_KINDS), p=[share for share, _ in _KINDS.values()])
+        parts = self._example(kind, rng)
+        if kind == "blend":
+            share = rng.uniform(0.25, 0.5)
+            others = self._example(kind, rng)
+            parts = [
+                (a + share * (b.astype(np.float32) - a)).astype(a.dtype)
+                for a, b in zip(parts, others, strict=True)
+            ]
+        pixels, target, cues = parts
+        pixels, target, cues = _vary(pixels, target, cues, rng, kind in ("pair", "blend"))
+        return {
+            "view": pixels,
+            "cues": cues,
+            "target": target,
+            "paired": np.array(float(kind != "side")),
+        }
+
+    def _example(self, kind: str, rng: Generator) -> list[Pixels]:
+        """A view's pixels, its target and its cues."""
         front = self.pick_frontal(rng)
-        if kind == "pair":
-            index = self.pick_paired(rng)
+        if kind in ("pair", "blend"):
+            index = (self.pick_paired if kind == "pair" else self.pick_profile)(rng)
             front = self.fronts[int(self.data.labels.sitting[index])]
             further = self.data.turn[index] < 50 and rng.random() < 0.4
             photo = self._turned(index, rng) if further else self._photographed(index, rng, 0.7)
@@ -60,21 +87,11 @@ class PortraitSamples(Samples):
             photo = self._turned(front, rng)
         else:
             photo = self._photographed(front, rng, 0.3)
-        error = (
-            {"pair": 0.75, "turned": 1.25, "frontal": 0.2, "side": 0.3}[kind] * photo.head.turn / 80
-        )
-        view, pixels = self._view(_cropped(photo, rng), _misread(photo.head, rng, error))
+        head = _misread(photo.head, rng, _KINDS[kind][1] * photo.head.turn / 80)
+        view, pixels = self._view(photo if kind == "blend" else _cropped(photo, rng), head)
         if front not in self._targets:
             self._targets[front] = self._target(front)
-        target = self._targets[front][:, :: -1 if view.mirrored else 1].copy()
-
-        pixels, target, cues = _vary(pixels, target, view.cues, rng, kind == "pair")
-        return {
-            "view": pixels,
-            "cues": cues,
-            "target": target,
-            "paired": np.array(float(kind != "side")),
-        }
+        return [pixels, self._targets[front][:, :: -1 if view.mirrored else 1].copy(), view.cues]
 
     def _photographed(self, index: int, rng: Generator, new_backdrop: float) -> _Photo:
         tile = self.data.tiles[index]

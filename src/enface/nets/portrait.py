@@ -34,7 +34,6 @@ class PortraitNet(nn.Module):
     """A U-Net that moves and blends pixels, paints what is hidden, and mattes the head."""
 
     scalp: Tensor
-    crown: Tensor
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,10 +53,9 @@ class PortraitNet(nn.Module):
         self.coarse_head = head(64, 8, 3)
         self.fine_head = head(32, 4 * 6, 3)
         x, y = torch.tensor(frame(WORK)).permute(2, 0, 1)
-        for name, height in (("scalp", 8.0), ("crown", 11.5)):
-            beyond_face = (torch.hypot(x / 6.6, (y + 0.7) / height) - 0.92) / 0.2
-            mask = beyond_face.clamp(0, 1) * (0.4 * (0.75 * -y - height + 7)).clamp(0, 1)
-            self.register_buffer(name, mask, persistent=False)
+        beyond_face = ((torch.hypot(x / 6.6, (y + 0.7) / 8) - 0.92) / 0.2).clamp(0, 1)
+        above_ears = (-0.3 * y - 0.4).clamp(0, 1)
+        self.register_buffer("scalp", beyond_face * above_ears, persistent=False)
 
     def plan(self, small: Tensor, cues: Tensor) -> Plan:
         """For a view in -1..1 and its cues, both N x C x 160 x 160."""
@@ -74,14 +72,14 @@ class PortraitNet(nn.Module):
         coarse = _resize(self.coarse_head(middle).float().contiguous(), small)
         fine = F.pixel_shuffle(self.fine_head(x).float().contiguous(), 2)
 
-        # A frontal photo passes untouched. Beyond a photo's edge only hair is painted, and for a
-        # frontal photo only on the crown: a guessed hairline changes who the portrait looks like.
+        # A frontal photo passes untouched: even a guessed hairline changes who it looks like.
+        # Beyond the edge of a turned photo, only hair is painted.
         turned = ((cues[:, 5:, :1, :1] - 0.1) / 0.3).clamp(0, 1)
         inside = _soften(cues[:, 2:3])
         freedom = turned * inside
         stretched = 1 - (cues[:, :1] / 0.4).clamp(0, 1)
         painted = freedom * torch.sigmoid(2 * fine[:, :1] + 3 * stretched - 2.5)
-        painted = painted + (1 - inside) * torch.maximum(turned * self.scalp, self.crown)
+        painted = painted + (1 - inside) * turned * self.scalp
         skin = small[:, :, 84:100, 56:72].mean((2, 3), keepdim=True)
         hair = small[:, :, 44:66, 33:43].mean((2, 3), keepdim=True)
         fill = skin + self.scalp * (hair - skin) + 0.4 * (coarse[:, 1:4] + fine[:, 1:4])
@@ -110,9 +108,7 @@ class PortraitNet(nn.Module):
         figure = render(from_bytes(view), plan)
         matte = crisp(_resize(plan.matte_logit, figure))
         portrait = (on_backdrop(figure, matte) * 127.5 + 128).clamp(0, 255)
-        return portrait.permute(0, 2, 3, 1).to(torch.uint8), (matte[:, 0] * 255 + 0.5).to(
-            torch.uint8
-        )
+        return portrait.permute(0, 2, 3, 1).byte(), (matte[:, 0] * 255 + 0.5).byte()
 
 
 def render(view: Tensor, plan: Plan) -> Tensor:

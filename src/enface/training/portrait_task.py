@@ -69,7 +69,7 @@ class PortraitTask(Task):
             "texture": 10 * texture,
             "matte": 2 * weighted(outline, paired * known),
             "fill": weighted((plan.fill - truth).abs(), own * (0.2 + seen)),
-            "identity": 3.5 * identity.mean(),
+            "identity": 3 * identity.mean(),
             "features": 2.5 * features.mean(),
             "adversarial": 0.35 * fooled,
             "critic": critic,

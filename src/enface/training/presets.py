@@ -21,6 +21,6 @@ PRESETS = {
     "detector": Preset(DetectorTask, Schedule(steps=5000, batch_size=32, rate=0.004)),
     "geometry": Preset(GeometryTask, Schedule(steps=3500, batch_size=32, rate=0.003)),
     "portrait": Preset(
-        PortraitTask, Schedule(steps=9600, batch_size=12, rate=0.002, momentum=0.85)
+        PortraitTask, Schedule(steps=9200, batch_size=12, rate=0.002, momentum=0.85)
     ),
 }
