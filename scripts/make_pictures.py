@@ -19,7 +19,7 @@ from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.media.read import read_image
 from enface.media.write import write_image
-from enface.zoo.models import load_networks
+from enface.zoo.models import Models
 
 BLENDS = {
     "neutral": ("018", "044", "067", "103", "140"),
@@ -62,7 +62,7 @@ def pull(image, grid):
 
 
 def main(people):
-    finder = Finder(load_networks())
+    finder = Finder(Models())
 
     def view(expression, name):
         paths = [people / person / f"{expression}_{name}.jpg" for person in BLENDS[expression]]
@@ -71,6 +71,8 @@ def main(people):
     view("smiling", "left45").save(SAMPLE, quality=92)
     view("neutral", "right90").save(ROOT / "tests" / "data" / "profile.jpg", quality=92)
     view("neutral", "front").save(ROOT / "tests" / "data" / "front.jpg", quality=92)
+    view("neutral", "left45").save(ROOT / "tests" / "data" / "side.jpg", quality=92)
+    view("smiling", "front").save(ROOT / "tests" / "data" / "stranger.jpg", quality=92)
     shown = [
         view(expression, name) for expression, name in zip(2 * list(BLENDS), VIEWS, strict=True)
     ]

@@ -15,7 +15,7 @@ from enface.data.teachers import Teachers
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.media.read import read_image
-from enface.zoo.models import load_networks
+from enface.zoo.models import Models
 
 PHOTOS = {
     "London dev": "london/dev/*/*",
@@ -33,7 +33,7 @@ def is_on_a_face(head, faces):
 
 def main(data, teacher_folder):
     teachers = Teachers(teacher_folder)
-    finder = Finder(load_networks())
+    finder = Finder(Models())
     for name, pattern in PHOTOS.items():
         found, several = [], 0
         for image in map(read_image, sorted(data.glob(pattern))):

@@ -1,18 +1,79 @@
+import json
+from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from hypothesis import settings
-from PIL import Image
+from PIL import Image, ImageOps
+from typer.testing import CliRunner
 
 import enface
+from enface.cli.main import app
 from enface.cli.run import SAMPLE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
 DATA = Path(__file__).parent / "data"
-FRONT, PROFILE = DATA / "front.jpg", DATA / "profile.jpg"
+FRONT, SIDE, PROFILE = DATA / "front.jpg", DATA / "side.jpg", DATA / "profile.jpg"
+"""Three views of one blend of people."""
+STRANGER = DATA / "stranger.jpg"
+"""The frontal view of another, whose side view is the sample."""
+SHARED = Path(__file__).parents[2] / "shared"
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="needs the data sets and teachers in ../shared"
+)
+
+
+def command(*arguments):
+    """Run `enface`. Text is split at spaces, and paths are not."""
+    words = [word for x in arguments for word in (x.split() if isinstance(x, str) else [str(x)])]
+    return CliRunner().invoke(app, words, catch_exceptions=False)
+
+
+def records(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def put(source, path, mirrored=False):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image = Image.open(source)
+    (ImageOps.mirror(image) if mirrored else image).save(path)
+    return path
+
+
+def make_people(root):
+    """Two people, in four and three photos."""
+    for name, views in (("al", (SIDE, FRONT, PROFILE, SIDE)), ("bé", (SAMPLE, STRANGER, SAMPLE))):
+        for number, view in enumerate(views):
+            put(view, root / name / f"{number}.jpg", mirrored=number == len(views) - 1)
+    return root
+
+
+def make_video(path, images, codec="libx264", pixels="yuv420p", times=None, sound=None, **tags):
+    """Ten frames a second, unless `times` gives milliseconds. `sound` is a codec, for a tone."""
+    with av.open(path, "w") as file:
+        width, height = images[0].size
+        stream = file.add_stream(codec, 10, tags.pop("options", {}), width=width, height=height)
+        stream.pix_fmt, stream.codec_context.time_base = pixels, Fraction(1, 1000)
+        if turn := tags.pop("rotation", 0):
+            stream.set_display_rotation(turn)
+        for name, value in tags.items():
+            setattr(stream.codec_context, name, value)
+        voice = sound and file.add_stream(sound, 48_000, layout="mono")
+        for time, image in zip(times or range(0, 10**6, 100), images, strict=False):
+            frame = av.VideoFrame.from_image(image)
+            frame.pts, frame.time_base = time, Fraction(1, 1000)
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode(None))
+        if voice:
+            tone = np.sin(np.arange(48 * time) * 2 * np.pi * 440 / 48_000, dtype=np.float32)
+            frame = av.AudioFrame.from_ndarray(tone[None] / 2, "flt", "mono")
+            frame.sample_rate, frame.pts, frame.time_base = 48_000, 0, Fraction(1, 48_000)
+            file.mux(voice.encode(frame) + voice.encode(None))
+    return path
 
 
 def difference(a, b):

@@ -4,14 +4,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import FRONT, PROFILE
+from conftest import FRONT, PROFILE, command
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from typer.testing import CliRunner
 
 from enface.batch.plan import plan
-from enface.cli.main import app
 
 
 @pytest.fixture(autouse=True)
@@ -22,12 +20,8 @@ def _folder_of_photos(tmp_path, monkeypatch):
     shutil.copyfile(PROFILE, "in/sub/[b] é.JPEG")
 
 
-def enface(line):
-    return CliRunner().invoke(app, line.split(), catch_exceptions=False)
-
-
 def statuses(line):
-    return [json.loads(row)["status"] for row in enface(f"{line} --json").stdout.splitlines()]
+    return [json.loads(row)["status"] for row in command(f"{line} --json").stdout.splitlines()]
 
 
 def files(folder):
@@ -37,14 +31,14 @@ def files(folder):
 
 
 def test_one_photo():
-    result = enface("run in/a.jpg -o front.jpg --size 100 --json")
+    result = command("run in/a.jpg -o front.jpg --size 100 --json")
     record = json.loads(result.stdout)
     assert (result.exit_code, record["output"], record["faces"]) == (0, "front.jpg", 1)
     assert Image.open("front.jpg").size == (100, 100)
 
 
 def test_demo():
-    assert enface("demo").exit_code == 0
+    assert command("demo").exit_code == 0
     assert Image.open("enface-demo.png").size == (256, 256)
 
 
@@ -53,7 +47,7 @@ def test_a_folder_is_mirrored_past_bad_files():
     Path("in/notes.txt").write_text("not a photo")
     Path("in/._a.jpg").write_text("macOS metadata")
     Image.new("RGB", (200, 200)).save("in/blank.png")
-    result = enface("run in -o out")
+    result = command("run in -o out")
     assert (result.exit_code, result.stdout) == (1, "")
     assert files("out") == ["a.png", "sub/[b] é.png"]
     assert "0.jpg: the image is cut off" in result.stderr
@@ -80,26 +74,26 @@ def test_a_second_run_does_only_what_changed():
 
 
 def test_a_cut_off_output_is_made_again():
-    enface("run in/a.jpg -o a.png")
+    command("run in/a.jpg -o a.png")
     Path("a.png").write_bytes(Path("a.png").read_bytes()[:5000])
     assert statuses("run in/a.jpg -o a.png") == ["done"]
 
 
 def test_an_old_portrait_never_hides_a_failure():
-    enface("run in -o out")
+    command("run in -o out")
     Image.new("RGB", (200, 200)).save("in/a.jpg")
     assert statuses("run in -o out") == ["failed", "unchanged"]
     assert statuses("run in -o out") == ["failed", "unchanged"]
 
 
 def test_outputs_inside_the_input_folder_are_not_inputs():
-    enface("run in -o in/out")
+    command("run in -o in/out")
     assert statuses("run in -o in/out") == ["unchanged", "unchanged"]
 
 
 def test_two_photos_never_share_an_output():
     Image.open(FRONT).save("in/A.png")
-    result = enface("run in -o out")
+    result = command("run in -o out")
     assert (result.exit_code, files("out")) == (1, ["sub/[b] é.png"])
     assert result.stderr.count("would share the output") == 2
 
@@ -119,7 +113,7 @@ def test_plans_give_each_photo_its_own_target(names):
 @pytest.mark.parametrize("out", ["in/a.jpg", "in/sub/../a.jpg", "link.jpg"])
 def test_an_input_is_never_overwritten(out):
     os.link("in/a.jpg", "link.jpg")
-    result = enface(f"run in/a.jpg -o {out} --overwrite")
+    result = command(f"run in/a.jpg -o {out} --overwrite")
     assert (result.exit_code, "one of the inputs" in result.stderr) == (1, True)
     assert Path("in/a.jpg").read_bytes() == FRONT.read_bytes()
 
@@ -132,7 +126,7 @@ def test_other_files_are_replaced_only_on_request():
 
 
 def test_a_failed_write_keeps_the_old_portrait(monkeypatch):
-    enface("run in/a.jpg -o out")
+    command("run in/a.jpg -o out")
     before = Path("out/a.png").read_bytes()
 
     def fill_the_disk(path, data):
@@ -140,14 +134,16 @@ def test_a_failed_write_keeps_the_old_portrait(monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
-    assert "No space left" in enface("run in/a.jpg -o out --size 64").stderr
+    assert "No space left" in command("run in/a.jpg -o out --size 64").stderr
     assert (files("out"), Path("out/a.png").read_bytes()) == (["a.png"], before)
 
 
 def test_several_faces(two_people):
     two_people.save("two.png")
-    assert "2 faces; took the largest" in enface("run two.png -o one.png").stderr
-    assert json.loads(enface("run two.png -o one.png --face 2 --json").stdout)["box"]["right"] < 388
+    assert "2 faces; took the largest" in command("run two.png -o one.png").stderr
+    assert (
+        json.loads(command("run two.png -o one.png --face 2 --json").stdout)["box"]["right"] < 388
+    )
     assert statuses("run two.png -o out --all-faces") == ["done", "done"]
     assert statuses("run two.png -o out --all-faces") == ["unchanged", "unchanged"]
     assert files("out") == ["two.face1.png", "two.face2.png"]
@@ -164,7 +160,7 @@ def test_a_link_loop_ends():
 @pytest.mark.parametrize("name", ["missing.jpg", "empty"])
 def test_nothing_to_read_is_a_failure(name):
     Path("empty").mkdir()
-    result = enface(f"run {name} -o out")
+    result = command(f"run {name} -o out")
     assert (result.exit_code, name in result.stderr, Path("out").exists()) == (1, True, False)
 
 
@@ -182,5 +178,5 @@ def test_nothing_to_read_is_a_failure(name):
     ],
 )
 def test_wrong_calls(arguments):
-    assert enface(f"run {arguments}").exit_code == 2
+    assert command(f"run {arguments}").exit_code == 2
     assert files(".") == ["in/a.jpg", "in/sub/[b] é.JPEG"]

@@ -126,13 +126,13 @@ def test_a_wrong_model_file_is_named(tmp_path, content):
         enface.Frontalizer(tmp_path)
 
 
-def test_the_weights_leave_room_for_a_recogniser():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 20e6
+def test_the_weights_stay_within_25_megabytes():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 25e6
 
 
 def test_running_imports_nothing_of_the_training_half():
     code = (
-        "import sys, enface.cli.main as cli; import enface; enface.frontalize(cli.run.SAMPLE);"
+        "import sys, enface.cli.main as cli; import enface; enface.fuse(cli.run.SAMPLE);"
         "print(*sys.modules)"
     )
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
@@ -141,7 +141,10 @@ def test_running_imports_nothing_of_the_training_half():
         "torch",
         "numba",
         "scipy",
+        "av",
+        "huggingface_hub",
         "enface.data",
+        "enface.evaluation",
         "enface.nets",
         "enface.training",
     }

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import FRONT, PROFILE, difference
-from typer.testing import CliRunner
+from conftest import FRONT, PROFILE, SHARED, SIDE, command, difference, needs_shared
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
@@ -15,11 +14,10 @@ import onnx
 import onnxruntime
 
 import enface
-from enface.cli.main import app
 from enface.cli.run import SAMPLE
-from enface.data import prepared, sources
+from enface.data import faces, prepared, sources
+from enface.data.prepared import RECOGNISER
 from enface.data.shots import Subject
-from enface.data.teachers import RECOGNISER
 from enface.errors import DataError
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
@@ -30,26 +28,26 @@ from enface.training import loop
 from enface.training.export import load_weights
 from enface.training.losses import adversarial
 from enface.training.presets import PRESETS
-from enface.zoo.models import SHIPPED, load_networks
+from enface.training.settings import Settings
+from enface.zoo.models import SHIPPED, Models
 
-SHARED = Path(__file__).parents[2] / "shared"
-needs_shared = pytest.mark.skipif(
-    not SHARED.is_dir(), reason="needs the data sets and teachers in ../shared"
-)
+OWN = ("detector", "geometry", "portrait", "fusion", "recogniser")
 
 
-def command(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+def task_of(name, data):
+    preset = PRESETS[name]
+    return preset.task(preset.net(preset.settings), data, preset.settings)
 
 
 def tiny_recogniser(path):
     model = onnx.parser.parse_model("""
         <ir_version: 8, opset_import: ["": 17]>
         tiny (float[N, 3, 128, 128] bgr) => (float[N, 8] embedding) {
-            add_238 = Conv <group = 1, pads = [1, 1, 1, 1], strides = [4, 4]> (bgr, first)
-            active = LeakyRelu <alpha = 0.3> (add_238)
-            add_538 = Conv <group = 8, pads = [1, 1, 1, 1], strides = [2, 2]> (active, second)
-            pooled = GlobalAveragePool (add_538)
+            prelu_33 = Conv <strides = [2, 2], pads = [1, 1, 1, 1]> (bgr, first)
+            add_238 = Conv <group = 8, strides = [2, 2], pads = [1, 1, 1, 1]> (prelu_33, second)
+            add_538 = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (add_238)
+            add_666 = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (add_538)
+            pooled = GlobalAveragePool (add_666)
             embedding = Flatten (pooled)
         }""")
     rng = np.random.default_rng(0)
@@ -61,7 +59,7 @@ def tiny_recogniser(path):
 
 @pytest.fixture(scope="module")
 def finder():
-    return Finder(load_networks())
+    return Finder(Models())
 
 
 @pytest.fixture(scope="module")
@@ -72,8 +70,8 @@ def data(tmp_path_factory, finder):
         for path in (FRONT, PROFILE, SAMPLE):
             photo = Pyramid(read_image(path))
             head = finder.find(photo)[0]
-            matrix = head.placement.crop(prepared.TILE, prepared.TILE_SPAN)
-            tile = photo.crop(matrix, prepared.TILE)
+            matrix = head.placement.crop(faces.TILE, faces.TILE_SPAN)
+            tile = photo.crop(matrix, faces.TILE)
             person = (np.ptp(tile, axis=2) > 12) | (tile[..., 0] < 100)
             tiles.append(np.dstack([tile, 255 * person.astype(np.uint8)]))
             rows.append(
@@ -92,16 +90,23 @@ def data(tmp_path_factory, finder):
         folder / prepared.SCENES,
         np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8),
     )
-    prepared.Labels(*map(np.array, zip(*rows, strict=True)), np.array([[1.0, 30, 30, 1, 0]])).save(
-        folder, finder.geometry.template
+    names = ("points", "trusted", "matted", "box", "bounds", "source", "sitting")
+    template = finder.geometry.template
+    rest = {
+        "decoys": np.array([[1.0, 30, 30, 1, 0]]),
+        "mean": template.shape,
+        "depth": template.depth,
+    }
+    prepared.save_labels(
+        folder, dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True)) | rest
     )
     tiny_recogniser(folder / RECOGNISER)
     return prepared.Prepared(folder)
 
 
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", OWN)
 def test_a_sample_depends_only_on_its_number(data, name):
-    first, second = (PRESETS[name].task(data).samples for _ in range(2))
+    first, second = (task_of(name, data).samples for _ in range(2))
     for number in range(25):
         np.testing.assert_equal(first[number], second[number])
         assert all(np.isfinite(array).all() for array in first[number].values())
@@ -118,9 +123,9 @@ def test_a_turned_head_shows_the_pose_of_its_label(data, finder, seed):
     assert head.angles == pytest.approx(shot.head.angles, abs=0.2)
 
 
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", OWN)
 def test_the_shipped_weights_load_into_torch_and_agree(data, name):
-    task = PRESETS[name].task(data).eval()
+    task = task_of(name, data).eval()
     load_weights(task.net, SHIPPED / f"{name}.onnx")
     sample = task.samples[1]
     if name == "portrait":
@@ -129,45 +134,40 @@ def test_the_shipped_weights_load_into_torch_and_agree(data, name):
             "small": sample["view"],
             "cues": sample["cues"],
         }
+    elif name == "fusion":
+        views = np.pad(sample["views"], [(0, 0)] * 3 + [(0, 1)], constant_values=255)
+        inputs = {"views": views.repeat(2, 1).repeat(2, 2), "small": views}
+        inputs["cues"] = sample["cues"]
+    elif name == "recogniser":
+        inputs = {"face": sample["image"].transpose(2, 0, 1) / np.float32(127.5) - 1}
     else:
-        inputs = dict.fromkeys(task.example(), sample["image"])
-    inputs = {key: value[None] for key, value in inputs.items()}
+        inputs = dict.fromkeys(task.net.example(), sample["image"])
+    inputs = {key: value if name == "fusion" else value[None] for key, value in inputs.items()}
     with torch.no_grad():
         expected = task.net(*map(torch.tensor, inputs.values()))
-    for ours, theirs in zip(load_networks()[name](**inputs), expected, strict=True):
+    expected = [expected] if name == "recogniser" else expected
+    for ours, theirs in zip(Models()[name](**inputs), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1 if ours.dtype == np.uint8 else 0.01)
 
 
-@pytest.mark.parametrize("name", PRESETS)
-def test_a_fine_tuned_run_works_as_a_model(data, name, tmp_path, clean):
-    result = command(
-        "train",
-        name,
-        "--data",
-        data.folder,
-        "-o",
-        tmp_path,
-        "--init",
-        "shipped",
-        "--steps",
-        2,
-        "--batch-size",
-        4,
-        "--rate",
-        1e-4,
-    )
+@pytest.mark.parametrize("name", OWN)
+def test_a_fine_tuned_run_works_as_a_model(data, name, tmp_path):
+    options = "--init shipped --steps 2 --batch-size 4 --rate 1e-4"
+    result = command("train", name, "--data", data.folder, "-o", tmp_path, options)
     assert result.exit_code == 0
     content = (tmp_path / f"{name}.onnx").read_bytes()
     assert content != (SHIPPED / f"{name}.onnx").read_bytes()
     assert b"site-packages" not in content
-    assert difference(enface.frontalize(SAMPLE, model=tmp_path).image, clean.image) < 12
+    tuned, shipped = (enface.fuse([SIDE, PROFILE], model=model) for model in (tmp_path, None))
+    assert difference(tuned.image, shipped.image) < 12
 
 
 def test_training_learns_and_resumes_exactly(data, tmp_path):
     def run(folder, report):
         torch.manual_seed(0)
-        task = PRESETS["detector"].task(data)
-        loop.train(task, loop.Schedule(100, 4, 0.004), folder, report, save_steps=50)
+        task = task_of("detector", data)
+        settings = Settings(steps=100, batch_size=4, rate=0.004, save_steps=50)
+        loop.train(task, settings, folder, report)
         return task.state_dict()
 
     def interrupt(record):
@@ -216,7 +216,7 @@ def test_a_recogniser_in_torch_matches_onnx_runtime(data, photo, real):
     path = (SHARED / "models" if real else data.folder) / RECOGNISER
     bgr = np.asarray(photo.resize((128, 128)), np.float32).transpose(2, 0, 1)[None]
     (expected,) = onnxruntime.InferenceSession(path).run(["embedding"], {"bgr": bgr})
-    (ours,) = OnnxModule(path, ["embedding"])(torch.tensor(bgr))
+    (ours,) = OnnxModule(path, ["embedding"]).tapped(torch.tensor(bgr))
     np.testing.assert_allclose(ours, expected, atol=1e-3)
 
 

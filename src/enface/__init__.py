@@ -1,19 +1,37 @@
-"""Turn a photo of a person, from frontal to full profile, into a frontal portrait."""
+"""Turn a photo, several photos or a video of a person into one frontal portrait."""
 
-from enface.errors import EnfaceError, ImageError, ModelError, NoFaceError, OutputError
-from enface.portrait.frontalizer import Frontalizer, frontalize
-from enface.portrait.result import Box, Portrait, Pose
+from enface.errors import (
+    EnfaceError,
+    GalleryError,
+    ImageError,
+    MixedPeopleError,
+    ModelError,
+    NoFaceError,
+    OutputError,
+)
+from enface.gallery.gallery import Candidate, Gallery, Match
+from enface.portrait.frontalizer import Frontalizer, frontalize, fuse
+from enface.portrait.result import Box, Dropped, FusedPortrait, Portrait, Pose, UsedView
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Box",
+    "Candidate",
+    "Dropped",
     "EnfaceError",
     "Frontalizer",
+    "FusedPortrait",
+    "Gallery",
+    "GalleryError",
     "ImageError",
+    "Match",
+    "MixedPeopleError",
     "ModelError",
     "NoFaceError",
     "OutputError",
     "Portrait",
     "Pose",
+    "UsedView",
     "frontalize",
+    "fuse",
 ]

@@ -6,11 +6,19 @@ class EnfaceError(Exception):
 
 
 class ImageError(EnfaceError):
-    """An input is not a usable image."""
+    """An input is not a usable image or video."""
 
 
 class NoFaceError(EnfaceError):
     """A photo has no face, or not the one asked for."""
+
+
+class MixedPeopleError(EnfaceError):
+    """A set shows several people, and none of them has a majority."""
+
+
+class GalleryError(EnfaceError):
+    """A gallery file cannot be used, or lacks the person asked for."""
 
 
 class ModelError(EnfaceError):

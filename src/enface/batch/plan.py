@@ -3,15 +3,15 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from enface.errors import OutputError
-from enface.media.read import SUFFIXES, is_photo
+from enface.media import video, write_video
+from enface.media.read import SUFFIXES
+from enface.media.search import children, is_medium, members, walk
 from enface.media.write import check_writable
-
-_VIDEO_SUFFIXES = {".mp4", ".mov", ".webm", ".mkv", ".avi"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,11 +20,21 @@ class Job:
     target: Path
     problem: str | None = None
     """Why this job cannot be done, if that is known already."""
+    members: tuple[Path, ...] | None = None
+    """The photos and videos of a set."""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.source,) if self.members is None else self.members
+
+    @property
+    def is_film(self) -> bool:
+        return self.target.suffix.lower() in video.SUFFIXES
 
 
 def names_file(out: Path) -> bool:
     """Whether `-o` means one file, not a folder."""
-    return out.suffix.lower() in SUFFIXES | _VIDEO_SUFFIXES and not os.path.isdir(out)
+    return out.suffix.lower() in SUFFIXES | video.SUFFIXES and not os.path.isdir(out)
 
 
 def numbered(target: Path, face: int) -> Path:
@@ -39,56 +49,94 @@ def plan(inputs: Sequence[Path], out: Path) -> list[Job]:
         OutputError: `out` cannot take these inputs.
     """
     if names_file(out):
-        check_writable(out)
         if len(inputs) > 1 or os.path.isdir(inputs[0]):
             raise OutputError(f"{out}: one file cannot hold several portraits; give a folder")
+        _check_kind(inputs[0], out)
         return [Job(inputs[0], out)]
-    if os.path.isfile(out):
-        raise OutputError(f"{out}: is a file, but has no image suffix")
+    _check_folder(inputs, out)
     several_folders = sum(os.path.isdir(path) for path in inputs) > 1
     jobs = []
     for path in dict.fromkeys(inputs):
         if not os.path.isdir(path):
             jobs.append(Job(path, out / path.name))
-        elif path.resolve() == out.resolve():
-            raise OutputError(f"{out}: is also an input folder; give another folder")
         else:
             jobs += _folder(path, out / path.resolve().name if several_folders else out, out)
-    return _name_targets(list(dict.fromkeys(jobs)))
+    return _without_clashes([job if job.problem else _suffixed(job) for job in dict.fromkeys(jobs)])
+
+
+def plan_set(inputs: Sequence[Path], out: Path, like: Path | None) -> Job:
+    """One job for all the inputs."""
+    if not names_file(out):
+        raise OutputError(f"{out}: give an image file, or --each for a portrait of each subfolder")
+    check_writable(out)
+    if like and os.path.exists(out) and out.samefile(like):
+        raise OutputError(f"{out}: is the photo given to --like")
+    return _set(inputs, out, frozenset())
+
+
+def plan_each(folders: Sequence[Path], out: Path) -> list[Job]:
+    """One job for each subfolder, video and photo directly in the folders."""
+    if names_file(out):
+        raise OutputError(f"{out}: one file cannot hold several portraits; give a folder")
+    _check_folder(folders, out)
+    closed = frozenset([out.resolve()])
+    named = [(name, path) for folder in folders for name, path in sets_in(folder)]
+    jobs = [
+        _set([path], out / f"{name}.png", closed)
+        for name, path in named
+        if path.resolve() not in closed
+    ]
+    if not jobs:
+        raise OutputError(f"{folders[0]}: has no subfolders, videos or photos")
+    return _without_clashes(jobs)
+
+
+def sets_in(folder: Path) -> list[tuple[str, Path]]:
+    """The name and path of each subfolder, video and photo."""
+    try:
+        paths = [path for path in children(folder) if os.path.isdir(path) or is_medium(path)]
+    except OSError as error:
+        raise OutputError(f"{folder}: {error.strerror}; --each takes a folder") from error
+    return [(path.name if os.path.isdir(path) else path.stem, path) for path in paths]
+
+
+def _set(inputs: Sequence[Path], target: Path, closed: frozenset[Path]) -> Job:
+    views = tuple(path for given in inputs for path in members(given, closed))
+    return Job(inputs[0], target, members=views)
+
+
+def _check_folder(inputs: Sequence[Path], out: Path) -> None:
+    if os.path.isfile(out):
+        raise OutputError(f"{out}: is a file, but has no image suffix")
+    if any(os.path.isdir(path) and path.resolve() == out.resolve() for path in inputs):
+        raise OutputError(f"{out}: is also an input folder; give another folder")
+
+
+def _check_kind(source: Path, out: Path) -> None:
+    """A video gives a video, and a photo a photo. An animated GIF gives either."""
+    if out.suffix.lower() in write_video.FORMATS and video.is_video(source):
+        return
+    if source.suffix.lower() in video.SUFFIXES and out.suffix.lower() not in write_video.FORMATS:
+        formats = ", ".join(write_video.FORMATS)
+        raise OutputError(f"{out}: a video gives {formats}; for one portrait, use `enface fuse`")
+    if source.suffix.lower() not in video.SUFFIXES:
+        check_writable(out)
+
+
+def _suffixed(job: Job) -> Job:
+    return replace(job, target=job.target.with_suffix(".mp4" if job.is_film else ".png"))
 
 
 def _folder(folder: Path, mirror: Path, out: Path) -> list[Job]:
     jobs = [
         Job(path, mirror / path.relative_to(folder), problem)
-        for path, problem in _walk(folder, frozenset([out.resolve()]))
+        for path, problem in walk(folder, frozenset([out.resolve()]))
     ]
     return jobs or [Job(folder, mirror, "no photos in this folder")]
 
 
-def _walk(folder: Path, closed: frozenset[Path]) -> Iterator[tuple[Path, str | None]]:
-    """Photos, through links but not around them, without hidden files or the outputs."""
-    if (real := folder.resolve()) in closed:
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        yield folder, error.strerror
-        return
-    for entry in entries:
-        if entry.name.startswith("."):
-            continue
-        path = Path(entry)
-        if os.path.isdir(path):
-            yield from _walk(path, closed | {real})
-        elif is_photo(path):
-            yield path, None
-
-
-def _name_targets(jobs: list[Job]) -> list[Job]:
-    """Give each target its suffix, and refuse those that more than one photo would get."""
-    named = [
-        job if job.problem else Job(job.source, job.target.with_suffix(".png")) for job in jobs
-    ]
+def _without_clashes(named: list[Job]) -> list[Job]:
+    """Refuse the targets that more than one job would get."""
     sharing = defaultdict(list)
     for index, job in enumerate(named):
         if not job.problem:

@@ -1,50 +1,49 @@
-"""Carry out a plan: several photos at once, past bad files, and without redoing finished ones."""
+"""Carry out a plan: several jobs at once, past bad files, and without redoing finished ones."""
 
 import hashlib
 import itertools
 import os
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from enface import __version__
 from enface.batch.plan import Job, numbered
+from enface.batch.pool import in_order
 from enface.errors import EnfaceError, OutputError
-from enface.media.write import read_stamp, write_image
-from enface.portrait.frontalizer import Frontalizer
+from enface.media import write_video
+from enface.media.write import Stamp, read_stamp
 
 Record = dict[str, Any]
 """One result, as `--json` prints it."""
 
 
+class Product(NamedTuple):
+    """One output of a job."""
+
+    facts: Stamp
+    """Kept in the file; has its `face` number and the count of `faces`."""
+    write: Callable[[Path, Stamp], None]
+    report: Record | None = None
+    """Told, but not kept. With `failures` in it, the job is done again by a later run."""
+
+
 @dataclass(frozen=True)
 class Runner:
-    """Each portrait carries a digest of its photo and options, which tells a later run it is done.
+    """Each output carries a digest of its inputs and options, by which a later run skips it."""
 
-    `face` is a face's number, or None for all of them.
-    """
-
-    frontalizer: Frontalizer
-    face: int | None = 1
+    make: Callable[[Job], Sequence[Product]]
+    options: Callable[[Job], str] | None
+    """All that shapes a job's outputs beside its inputs. None if no job is to be skipped."""
+    all_faces: bool = False
     overwrite: bool = False
 
     def run(self, jobs: Sequence[Job], workers: int) -> Iterator[list[Record]]:
         """The records of each job, in order."""
-        inputs = {identity for job in jobs if (identity := _identity(job.source))}
-        pool = ThreadPoolExecutor(workers)
-        pending: deque[Future[list[Record]]] = deque()
-        try:
-            for job in jobs:
-                pending.append(pool.submit(self._attempt, job, inputs))
-                if len(pending) > 4 * workers:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        inputs = {known for job in jobs for path in job.files if (known := _identity(path))}
+        return in_order(partial(self._attempt, inputs=inputs), jobs, workers)
 
     def _attempt(self, job: Job, inputs: set[tuple[int, int]]) -> list[Record]:
         try:
@@ -56,67 +55,70 @@ class Runner:
             return [{"input": str(job.source), "status": "failed", "error": cause}]
 
     def _finish(self, job: Job, inputs: set[tuple[int, int]]) -> list[Record]:
-        digest = self._digest(job.source)
-        if finished := self._finished(job, digest):
+        digest = self.options and _digest(job, self.options(job))
+        if digest and (finished := self._finished(job, digest)):
             return finished
-        if self.face is None:
-            portraits = self.frontalizer.frontalize_all(job.source)
-        else:
-            portraits = [self.frontalizer.frontalize(job.source, self.face)]
-        targets = [self._target(job, portrait.face) for portrait in portraits]
-        for target in targets:
+        self._check_replaceable(self._target(job, 1), inputs)
+        products = self.make(job)
+        targets = [self._target(job, product.facts["face"]) for product in products]
+        for target in targets[1:]:
             self._check_replaceable(target, inputs)
-        if self.face is None:
-            _remove_surplus(job.target, len(portraits), inputs)
+        if self.all_faces:
+            _remove_surplus(job.target, len(products), inputs)
         records = []
-        for portrait, target in zip(portraits, targets, strict=True):
-            facts = {
-                "face": portrait.face,
-                "faces": portrait.faces,
-                "box": portrait.box._asdict(),
-                "pose": portrait.pose._asdict(),
-            }
-            write_image(portrait.image, target, {"digest": digest, **facts})
-            records.append(_record(job, target, "done", facts))
+        for (facts, write, report), target in zip(products, targets, strict=True):
+            write(target, {"digest": None if (report or {}).get("failures") else digest, **facts})
+            records.append(_record(job, target, "done", facts | (report or {})))
         return records
 
     def _target(self, job: Job, face: int) -> Path:
-        return numbered(job.target, face) if self.face is None else job.target
-
-    def _digest(self, source: Path) -> str:
-        options = f"{__version__} {self.frontalizer.fingerprint} {self.face}".encode()
-        if source.exists() and not source.is_file():
-            raise OutputError("not a regular file")
-        with source.open("rb") as file:
-            return hashlib.file_digest(file, lambda: hashlib.sha256(options)).hexdigest()
+        return numbered(job.target, face) if self.all_faces else job.target
 
     def _finished(self, job: Job, digest: str) -> list[Record]:
-        """The job's records if all its portraits are there and current, else none."""
+        """The job's records if all its outputs are there and current, else none."""
         records = []
         for face in itertools.count(1):
             target = self._target(job, face)
-            facts = read_stamp(target) or {}
+            facts = _stamp(target) or {}
             if facts.pop("digest", None) != digest:
                 return []
             records.append(_record(job, target, "unchanged", facts))
-            if self.face is not None or face == facts["faces"]:
+            if not self.all_faces or face == facts["faces"]:
                 break
         return records
 
     def _check_replaceable(self, target: Path, inputs: set[tuple[int, int]]) -> None:
         if _identity(target) in inputs:
             raise OutputError(f"the output {target} is one of the inputs")
-        if target.exists() and not self.overwrite and read_stamp(target) is None:
+        if os.path.exists(target) and not self.overwrite and _stamp(target) is None:
             raise OutputError(
                 f"{target} exists and is not an enface portrait; --overwrite replaces it"
             )
+
+
+def _digest(job: Job, options: str) -> str | None:
+    """None for a set with a file that cannot be read."""
+    digest = hashlib.sha256(f"{__version__} {options}".encode())
+    for path in job.files:
+        if job.members and not (path.is_file() and os.access(path, os.R_OK)):
+            return None
+        if path.exists() and not path.is_file():
+            raise OutputError("not a regular file")
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+def _stamp(path: Path) -> Stamp | None:
+    is_video = path.suffix.lower() in write_video.FORMATS
+    return write_video.read_video_stamp(path) if is_video else read_stamp(path)
 
 
 def _remove_surplus(target: Path, faces: int, inputs: set[tuple[int, int]]) -> None:
     """Drop the portraits that an earlier run made of faces that the photo no longer has."""
     for face in itertools.count(faces + 1):
         path = numbered(target, face)
-        if not read_stamp(path) or _identity(path) in inputs:
+        if not _stamp(path) or _identity(path) in inputs:
             return
         path.unlink()
 

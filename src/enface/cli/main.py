@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from enface import __version__
-from enface.cli import run, train
+from enface.cli import evaluate, fuse, gallery, run, train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -16,8 +16,17 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run.run)
+app.command()(fuse.fuse)
 app.command()(run.demo)
-for command in (train.prepare, train.relabel, train.train):
+for recognising in (
+    gallery.enroll,
+    gallery.identify,
+    gallery.verify,
+    gallery.people,
+    gallery.forget,
+):
+    app.command(rich_help_panel="Recognition by sets")(recognising)
+for command in (train.prepare, train.relabel, train.train, train.export, evaluate.evaluate):
     app.command(rich_help_panel="Training")(command)
 
 
@@ -33,8 +42,9 @@ def main(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Turn a photo of a person, from frontal to full profile, into a frontal portrait.
+    """Turn a photo, several photos or a video of a person into one frontal portrait.
 
     Start with `enface run photo.jpg -o front.png`. A portrait is a synthesis, not evidence.
     """
     warnings.filterwarnings("ignore", module="PIL")  # About large photos and odd metadata.
+    warnings.filterwarnings("ignore", "left out ")  # The commands name these files themselves.

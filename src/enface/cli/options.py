@@ -1,6 +1,6 @@
 """Options and terminal output that the commands share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -23,12 +23,40 @@ class Device(StrEnum):
 
 ModelOption = Annotated[
     Path | None,
-    typer.Option(help="A folder made by `enface train`.", show_default="the shipped networks"),
+    typer.Option(
+        help="A folder made by `enface train`, or an exported file.",
+        show_default="the shipped networks",
+    ),
 ]
 SizeOption = Annotated[
     int, typer.Option(min=MIN_SIZE, max=MAX_SIZE, help="The portrait's width and height.")
 ]
 DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
+DetectorOption = Annotated[
+    str | None,
+    typer.Option(
+        help="yunet, scrfd:FILE, retinaface:FILE or mtcnn:FOLDER.", show_default="built in"
+    ),
+]
+LightOption = Annotated[int, typer.Option(min=0, max=19, help="Multi-PIE's normal illumination.")]
+DATA_HELP = "A folder of people, a CSV manifest, or a data set as KIND:PATH. Repeat for more."
+WorkersOption = Annotated[
+    int | None, typer.Option(min=1, help="Photos at a time.", show_default="one a core, up to 8")
+]
+OverwriteOption = Annotated[
+    bool,
+    typer.Option("--overwrite", help="Replace files that enface did not make. Never an input."),
+]
+SetArgument = Annotated[
+    list[Path], typer.Argument(help="Photos, videos and folders of one person.", readable=False)
+]
+EachOption = Annotated[
+    bool, typer.Option("--each", help="Each subfolder, video or photo in the folder is one set.")
+]
+LikeOption = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help="Take the person who is in this photo."),
+]
 JsonOption = Annotated[
     bool, typer.Option("--json", help="Print one JSON line a result on standard output.")
 ]
@@ -36,9 +64,14 @@ JsonOption = Annotated[
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
+def printable(text: str) -> str:
+    """Control characters in names are shown, not obeyed."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def say(message: str) -> None:
-    """One line on standard error. Control characters in file names are shown, not obeyed."""
-    _console.print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message))
+    """One line on standard error."""
+    _console.print(printable(message))
 
 
 def progress_bar(shown: bool = True) -> Progress:
@@ -49,7 +82,7 @@ def progress_bar(shown: bool = True) -> Progress:
     )
 
 
-def track(items: Sequence[T]) -> Iterable[T]:
+def track(items: Iterable[T]) -> Iterable[T]:
     with progress_bar() as bar:
         yield from bar.track(items, description="")
 
@@ -61,3 +94,13 @@ def exit_on_error(code: int) -> Iterator[None]:
     except EnfaceError as error:
         say(f"error: {error}")
         raise typer.Exit(code) from error
+
+
+@contextmanager
+def training_half() -> Iterator[None]:
+    try:
+        with exit_on_error(1):
+            yield
+    except ModuleNotFoundError as error:
+        say(f"error: {error.name} is missing. Install the `train` extra: pip install '.[train]'")
+        raise typer.Exit(2) from error

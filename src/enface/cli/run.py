@@ -1,44 +1,43 @@
 """The `run` and `demo` commands."""
 
-import json
-import os
-from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import cv2
 import typer
 
-from enface.batch.plan import plan
-from enface.batch.runner import Record, Runner
+from enface.batch.plan import Job, plan
+from enface.batch.runner import Product, Record, Runner
+from enface.cli import jobs as shared
 from enface.cli.options import (
+    DetectorOption,
     Device,
     DeviceOption,
     JsonOption,
     ModelOption,
+    OverwriteOption,
     SizeOption,
+    WorkersOption,
     exit_on_error,
-    progress_bar,
     say,
 )
-from enface.portrait.frontalizer import Frontalizer
+from enface.media.write import write_image
 
 SAMPLE = Path(__file__).parents[1] / "zoo" / "sample.jpg"
-_MAX_DEFAULT_WORKERS = 8
 
 OutOption = Annotated[
     Path,
     typer.Option(
         "--out",
         "-o",
-        help="A file if it has an image suffix, else a folder that mirrors the input folder.",
+        help="A file if it has an image or video suffix, else a folder that mirrors the input.",
     ),
 ]
 
 
 def run(
     inputs: Annotated[
-        list[Path], typer.Argument(help="Photos, or folders to search for photos.", readable=False)
+        list[Path], typer.Argument(help="Photos, videos, or folders to search.", readable=False)
     ],
     out: OutOption,
     face: Annotated[
@@ -54,17 +53,12 @@ def run(
     size: SizeOption = 256,
     model: ModelOption = None,
     device: DeviceOption = Device.cpu,
-    workers: Annotated[
-        int | None,
-        typer.Option(min=1, help="Photos at a time.", show_default="one a core, up to 8"),
-    ] = None,
-    overwrite: Annotated[
-        bool,
-        typer.Option("--overwrite", help="Replace files that enface did not make. Never an input."),
-    ] = False,
+    detector: DetectorOption = None,
+    workers: WorkersOption = None,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Make a frontal portrait from each photo.
+    """Make a frontal portrait from each photo, and a frontal video from each video.
 
     Run it again to finish an interrupted folder: only new and changed photos are done.
 
@@ -76,23 +70,31 @@ def run(
         raise typer.BadParameter("give --face or --all-faces, not both")
     with exit_on_error(2):
         jobs = plan(inputs, out)
-        workers = min(workers or min(_cores(), _MAX_DEFAULT_WORKERS), len(jobs))
-        threads = max(1, _cores() // workers)
-        frontalizer = Frontalizer(model, size, device, threads)
-    cv2.setNumThreads(threads)
-    runner = Runner(frontalizer, None if all_faces else face or 1, overwrite)
-    counts: Counter[str] = Counter()
-    with progress_bar(len(jobs) > 1) as bar:
-        for records in bar.track(runner.run(jobs, workers), len(jobs), description=""):
-            for record in records:
-                counts[record["status"]] += 1
-                if as_json:
-                    print(json.dumps(record), flush=True)
-                _tell(record, alone=len(jobs) == 1, chosen=all_faces or face is not None)
-    if len(jobs) > 1:
-        say(", ".join(f"{counts[status]} {status}" for status in ("done", "unchanged", "failed")))
-    if counts["failed"]:
-        raise typer.Exit(1)
+        frontalizer, workers = shared.load(jobs, workers, model, size, device, detector)
+    number = None if all_faces else face or 1
+
+    def options(job: Job) -> str:
+        return f"{frontalizer.set_fingerprint if job.is_film else frontalizer.fingerprint} {number}"
+
+    def make(job: Job) -> list[Product]:
+        if job.is_film:
+            return [Product(*film) for film in frontalizer.films(job.source, number)]
+        if number is None:
+            portraits = frontalizer.frontalize_all(job.source)
+        else:
+            portraits = [frontalizer.frontalize(job.source, number)]
+        return [Product(p.facts(), partial(write_image, p.image)) for p in portraits]
+
+    def tell(record: Record) -> None:
+        name, is_photo = record["input"], "pose" in record
+        if record["faces"] > 1 and not all_faces and face is None:
+            taken = "largest" if is_photo else "most often seen"
+            say(f"{name}: {record['faces']} faces; took the {taken}. See --face and --all-faces.")
+        if len(jobs) == 1:
+            about = f"yaw {record['pose']['yaw']:.0f}" if is_photo else f"{record['frames']} frames"
+            say(f"{name} -> {record['output']} ({record['status']}, {about})")
+
+    shared.carry_out(Runner(make, options, all_faces, overwrite), jobs, workers, as_json, tell)
 
 
 def demo(
@@ -104,18 +106,3 @@ def demo(
 ) -> None:
     """Make a portrait from the bundled sample: a side view of a blend of several people."""
     run([SAMPLE], out, size=size, model=model, device=device, as_json=as_json)
-
-
-def _tell(record: Record, alone: bool, chosen: bool) -> None:
-    name, status = record["input"], record["status"]
-    if status == "failed":
-        say(f"error: {name}: {record['error']}")
-        return
-    if record["faces"] > 1 and not chosen:
-        say(f"{name}: {record['faces']} faces; took the largest. See --face and --all-faces.")
-    if alone:
-        say(f"{name} -> {record['output']} ({status}, yaw {record['pose']['yaw']:.0f})")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

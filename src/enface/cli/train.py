@@ -1,102 +1,154 @@
-"""The `prepare`, `relabel` and `train` commands. They import the training half only when called."""
+"""The `prepare`, `relabel`, `train` and `export` commands. They import torch only when called."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from enface.cli.options import Device, DeviceOption, ModelOption, exit_on_error, say, track
+from enface.cli.options import (
+    DATA_HELP,
+    DetectorOption,
+    Device,
+    LightOption,
+    ModelOption,
+    exit_on_error,
+    say,
+    track,
+    training_half,
+)
 from enface.faces.finder import Finder
-from enface.zoo.models import SHIPPED, load_networks
-
-PreparedOption = Annotated[Path, typer.Option("--data", help="A folder made by `enface prepare`.")]
+from enface.zoo.models import Models
 
 
-@contextmanager
-def _training_half() -> Iterator[None]:
-    try:
-        with exit_on_error(1):
-            yield
-    except ModuleNotFoundError as error:
-        say(f"error: {error.name} is missing. Install the `train` extra: pip install '.[train]'")
-        raise typer.Exit(2) from error
+def _setting(text: str, *names: str, panel: str | None = None) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False)
+
+
+_PAPERS, _PFT, _SET, _VGG = "Both papers", "pft-gan", "set-unet", "vgg-simplex"
 
 
 def prepare(
-    data: Annotated[
-        Path, typer.Option(exists=True, file_okay=False, help="The folder of data sets.")
-    ],
-    teachers: Annotated[
-        Path, typer.Option(exists=True, file_okay=False, help="The folder of teacher models.")
-    ],
+    data: Annotated[list[str], typer.Option(help=DATA_HELP)],
     out: Annotated[Path, typer.Option("--out", "-o", help="The prepared folder to make.")],
+    teachers: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, file_okay=False, help="Label with these, to retrain the shipped networks."
+        ),
+    ] = None,
+    detector: DetectorOption = None,
+    normal_light: LightOption = 7,
 ) -> None:
-    """Label training photos with the teacher models, once."""
-    with _training_half():
-        from enface.data import prepare
+    """Find and align the training faces, once. Run it again to finish, or to take in changes."""
+    with training_half():
+        if teachers is None:
+            from enface.data.gather import gather
+            from enface.data.layouts import open_data
 
-        say(f"{out}: {prepare.prepare(data, teachers, out, track)} faces")
+            data_sets = [open_data(spec, normal_light) for spec in data]
+            faces = gather(data_sets, out, detector, track, say)
+        elif len(data) > 1 or detector:
+            raise typer.BadParameter("--teachers takes one --data, and no --detector")
+        else:
+            from enface.data import prepare
+
+            faces = prepare.prepare(Path(data[0]), teachers, out, track)
+        say(f"{out}: {faces} faces")
 
 
-def relabel(data: PreparedOption, model: ModelOption = None) -> None:
+def relabel(
+    data: Annotated[Path, typer.Option(help="A folder made by `enface prepare --teachers`.")],
+    model: ModelOption = None,
+) -> None:
     """Label the prepared profiles, and the scenes' false faces, with trained networks."""
-    with _training_half():
+    with training_half():
         from enface.data import prepared, relabel
 
-        finder = Finder(load_networks(model))
+        finder = Finder(Models(model))
         say(f"{data}: {relabel.relabel(prepared.Prepared(data), finder, track)} trusted faces")
 
 
 def train(
-    preset: Annotated[str, typer.Argument(help="detector, geometry or portrait.")],
-    data: PreparedOption,
-    out: Annotated[
-        Path, typer.Option("--out", "-o", help="The run's folder; it then works as --model.")
-    ],
-    init: Annotated[
-        str | None,
-        typer.Option(
-            help="Start from a run's folder, or from `shipped`.", show_default="random weights"
+    context: typer.Context,
+    preset: Annotated[
+        str,
+        typer.Argument(
+            help="pft-gan, set-unet, vgg-simplex, portrait, fusion, detector, geometry, recogniser."
         ),
+    ],
+    data: Annotated[list[str] | None, _setting(f"{DATA_HELP} Or a prepared folder.")] = None,
+    out: Annotated[
+        Path | None, _setting("The run's folder; it then works as --model.", "--out", "-o")
     ] = None,
-    steps: Annotated[int | None, typer.Option(min=1, show_default="the preset's")] = None,
-    batch_size: Annotated[int | None, typer.Option(min=2, show_default="the preset's")] = None,
-    rate: Annotated[
-        float | None, typer.Option(min=0, help="Peak learning rate.", show_default="the preset's")
+    config: Annotated[Path | None, _setting("A TOML file of these options. Flags win.")] = None,
+    init: Annotated[str | None, _setting("Start from a run's folder, or from `shipped`.")] = None,
+    steps: Annotated[int | None, _setting("How many in all.")] = None,
+    batch_size: Annotated[int | None, _setting("For each process.")] = None,
+    rate: Annotated[float | None, _setting("The peak learning rate.")] = None,
+    momentum: Annotated[float | None, _setting("Muon's, and Adam's first beta.")] = None,
+    optimiser: Annotated[str | None, _setting("adam or muon.")] = None,
+    seed: Annotated[int | None, _setting("For the first weights and the samples.")] = None,
+    precision: Annotated[str | None, _setting("auto, bf16 or fp32.")] = None,
+    device: Annotated[Device | None, _setting("Where to train.")] = None,
+    workers: Annotated[int | None, _setting("Extra processes that make samples.")] = None,
+    save_steps: Annotated[int | None, _setting("Steps between checkpoints.")] = None,
+    detector: DetectorOption = None,
+    normal_light: Annotated[int | None, _setting("Multi-PIE's normal illumination.")] = None,
+    width: Annotated[float | None, _setting("A share of the channels.", panel=_PAPERS)] = None,
+    synthetic: Annotated[
+        float | None, _setting("The share of samples that are turned in 3D.", panel=_PAPERS)
     ] = None,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    device: DeviceOption = Device.cpu,
-    workers: Annotated[int, typer.Option(min=0, help="Extra processes that make samples.")] = 0,
+    reconstruction: Annotated[
+        float | None, _setting("The pixel loss's weight.", panel=_PAPERS)
+    ] = None,
+    adversarial: Annotated[float | None, _setting("The GAN loss's weight.", panel=_PAPERS)] = None,
+    encoder: Annotated[
+        list[str] | None, _setting("A recogniser; repeat for more.", panel=_PFT)
+    ] = None,
+    fat: Annotated[bool | None, _setting("The FAT modules.", "--fat/--no-fat", panel=_PFT)] = None,
+    seed_size: Annotated[int | None, _setting("8, 16 or 32.", panel=_PFT)] = None,
+    identity: Annotated[float | None, _setting("The identity loss's weight.", panel=_PFT)] = None,
+    r1: Annotated[float | None, _setting("The R1 penalty's weight.", panel=_PFT)] = None,
+    views: Annotated[str | None, _setting("16, or a range such as 7-12.", panel=_SET)] = None,
+    attention: Annotated[
+        bool | None, _setting("Or a plain mean.", "--attention/--no-attention", panel=_SET)
+    ] = None,
+    loss_network: Annotated[str | None, _setting("A recogniser.", panel=_SET)] = None,
+    feature_matching: Annotated[float | None, _setting("Its weight.", panel=_SET)] = None,
+    triplet: Annotated[float | None, _setting("The triplet loss's weight.", panel=_SET)] = None,
+    margin: Annotated[float | None, _setting("The triplet loss's margin.", panel=_SET)] = None,
+    features: Annotated[int | None, _setting("The embedding's length.", panel=_VGG)] = None,
+    radius: Annotated[float | None, _setting("The simplex's radius.", panel=_VGG)] = None,
 ) -> None:
-    """Train one network. The same command resumes an interrupted run."""
-    with _training_half():
-        import torch
+    """Train one network. The same command resumes an interrupted run.
 
-        from enface.data.prepared import Prepared
-        from enface.training import loop
-        from enface.training.export import load_weights
-        from enface.training.presets import PRESETS
+    An option that is not given has the preset's value.
 
-        if preset not in PRESETS:
-            raise typer.BadParameter(f"{preset!r} is not one of {', '.join(PRESETS)}")
-        if device == Device.cuda and not torch.cuda.is_available():
-            raise typer.BadParameter("torch finds no CUDA device")
-        given = {"steps": steps, "batch_size": batch_size, "rate": rate, "seed": seed}
-        changes: dict[str, Any] = {
-            name: value for name, value in given.items() if value is not None
-        }
-        schedule = replace(PRESETS[preset].schedule, **changes)
-        torch.manual_seed(seed)
-        task = PRESETS[preset].task(Prepared(data))
-        if init is not None:
-            load_weights(
-                task.net, (SHIPPED if init == "shipped" else Path(init)) / f"{task.name}.onnx"
-            )
-        loop.train(task, schedule, out, _report, device, workers)
+    Example: `enface train pft-gan --data people/ -o run --width 0.25`
+    """
+    flags = {
+        name: value
+        for name, value in context.params.items()
+        if name not in ("preset", "config") and value not in (None, (), [])
+    }
+    with training_half():
+        from enface.training.launch import launch, settle
+
+        with exit_on_error(2):
+            settings = settle(preset, config, flags)
+        launch(preset, settings, track, say)
 
 
-def _report(record: dict[str, float]) -> None:
-    say("  ".join(f"{name} {value}" for name, value in record.items()))
+def export(
+    source: Annotated[
+        str,
+        typer.Argument(help="A run, a recogniser such as arcface:backbone.pth, or mtcnn:FOLDER."),
+    ],
+    out: Annotated[Path, typer.Option("--out", "-o", help="An .onnx file; a folder for MTCNN.")],
+) -> None:
+    """Write a network as ONNX in full precision, after checking it against torch."""
+    with training_half():
+        from enface.training.convert import convert
+
+        for path, gap in convert(source, out).items():
+            say(f"{path}: differs from torch by at most {gap:.1e} of an output's range")

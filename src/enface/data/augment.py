@@ -66,6 +66,12 @@ def recolour(image: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
     )
 
 
+def sharpen(image: Pixels, rng: Generator) -> Pixels:
+    amount = rng.uniform(0.2, 1.6)
+    blurred = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 2.5))
+    return cv2.addWeighted(image, 1 + amount, blurred, -amount, 0)
+
+
 def degrade(image: Pixels, rng: Generator, smallest: float = 0.3) -> Pixels:
     """Low resolution, noise and JPEG, each some of the time."""
     size = len(image)
@@ -81,11 +87,14 @@ def degrade(image: Pixels, rng: Generator, smallest: float = 0.3) -> Pixels:
     return cv2.resize(image, (size, size))
 
 
-def occlude(image: Pixels, scenes: Pixels, rng: Generator) -> Pixels:
+def occlude(image: Pixels, scenes: Pixels, rng: Generator, share: float = 1) -> Pixels:
     """Something in front of the face: an ellipse cut from a scene."""
     size = len(image)
     mask = np.zeros((size, size), np.uint8)
-    centre, axes = rng.uniform(0, size, 2), size * rng.uniform([0.03, 0.1], [0.3, 0.6])
+    centre, axes = (
+        size * (0.5 + share * rng.uniform(-0.5, 0.5, 2)),
+        share * size * rng.uniform([0.03, 0.1], [0.3, 0.6]),
+    )
     cv2.ellipse(mask, (tuple(centre), tuple(axes), rng.uniform(0, 180)), 255, -1)
     return over(np.dstack([backdrop(scenes, size, rng), mask]), image)
 

@@ -6,7 +6,8 @@ from numpy.random import Generator
 
 from enface.arrays import Floats, Pixels
 from enface.data import augment
-from enface.data.prepared import TILE, Picker, Prepared
+from enface.data.faces import TILE, Picker
+from enface.data.prepared import Prepared
 from enface.data.samples import Sample, Samples
 from enface.data.shots import Subject, reach, staged
 from enface.faces.crop import OUTSIDE, warp

@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from enface.arrays import Pixels
 from enface.data import augment
-from enface.data.prepared import Picker, Prepared
+from enface.data.faces import Picker
+from enface.data.prepared import Prepared
 from enface.data.samples import Sample, Samples
 from enface.data.shots import Subject, jittered, reach, staged
 from enface.faces.crop import warp
@@ -59,7 +60,7 @@ class GeometrySamples(Samples):
 
     def _scenery(self, rng: Generator) -> Pixels:
         """A piece of a scene: mostly one that has been taken for a face, else any."""
-        scenes, decoys = self.data.scenes, self.data.labels.decoys
+        scenes, decoys = self.data.scenes, self.data.decoys
         if len(decoys) and rng.random() < 0.7:
             index, x, y, scale, roll = rng.choice(decoys)
         else:

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from enface.arrays import Floats, Pixels
 from enface.data import augment
-from enface.data.prepared import TILE, Picker, Prepared
+from enface.data.faces import TILE, Faces, Picker
 from enface.data.samples import Sample, Samples
 from enface.data.shots import Subject, staged
 from enface.faces.crop import Pyramid
@@ -17,6 +17,7 @@ from enface.faces.surface import frame, sample
 from enface.portrait.view import WORK, View
 
 _RENDER, _RENDER_SPAN = 232, 38.0
+_KEPT_TARGETS = 6000
 _KINDS = {
     "pair": (0.2, 0.75),  # A real side view and that person's frontal photo.
     "blend": (0.24, 0.4),  # Two real profile pairs mixed, so that no one can be learnt by heart.
@@ -28,14 +29,14 @@ _KINDS = {
 
 
 @dataclass
-class _Photo:
+class Photo:
     image: Pixels
     head: Head
     bounds: Floats
 
 
 class PortraitSamples(Samples):
-    def __init__(self, data: Prepared) -> None:
+    def __init__(self, data: Faces) -> None:
         self.data = data
         self._targets: dict[int, Pixels] = {}
         labels = data.labels
@@ -53,9 +54,12 @@ class PortraitSamples(Samples):
         self.pick_profile = Picker(
             data, has_front * sideways**4, {"london": 0.99, "pointing04": 0.01}
         )
+        needs = {"pair": self.pick_paired, "blend": self.pick_profile, "side": self.pick_side}
+        shares = np.array([share * bool(needs.get(kind, 1)) for kind, (share, _) in _KINDS.items()])
+        self._shares = shares / shares.sum()
 
     def draw(self, rng: Generator) -> Sample:
-        kind = rng.choice(list(_KINDS), p=[share for share, _ in _KINDS.values()])
+        kind = rng.choice(list(_KINDS), p=self._shares)
         parts = self._example(kind, rng)
         if kind == "blend":
             share = rng.uniform(0.25, 0.5)
@@ -80,33 +84,31 @@ class PortraitSamples(Samples):
             index = (self.pick_paired if kind == "pair" else self.pick_profile)(rng)
             front = self.fronts[int(self.data.labels.sitting[index])]
             further = self.data.turn[index] < 50 and rng.random() < 0.4
-            photo = self._turned(index, rng) if further else self._photographed(index, rng, 0.7)
+            photo = self.turned(index, rng) if further else self.photographed(index, rng, 0.7)
         elif kind == "side":
-            photo = self._photographed(self.pick_side(rng), rng, 0)
+            photo = self.photographed(self.pick_side(rng), rng, 0)
         elif kind == "turned":
-            photo = self._turned(front, rng)
+            photo = self.turned(front, rng)
         else:
-            photo = self._photographed(front, rng, 0.3)
-        head = _misread(photo.head, rng, _KINDS[kind][1] * photo.head.turn / 80)
-        view, pixels = self._view(photo if kind == "blend" else _cropped(photo, rng), head)
-        if front not in self._targets:
-            self._targets[front] = self._target(front)
-        return [pixels, self._targets[front][:, :: -1 if view.mirrored else 1].copy(), view.cues]
+            photo = self.photographed(front, rng, 0.3)
+        head = misread(photo.head, rng, _KINDS[kind][1] * photo.head.turn / 80)
+        view, pixels = self.view(photo if kind == "blend" else cropped(photo, rng), head)
+        return [pixels, self.target(front)[:, :: -1 if view.mirrored else 1].copy(), view.cues]
 
-    def _photographed(self, index: int, rng: Generator, new_backdrop: float) -> _Photo:
+    def photographed(self, index: int, rng: Generator, new_backdrop: float) -> Photo:
         tile = self.data.tiles[index]
         image = augment.colour(tile)
         if rng.random() < new_backdrop:
             image = augment.over(tile, augment.backdrop(self.data.scenes, TILE, rng))
-        return _Photo(image, self.data.heads[index], self.data.labels.bounds[index])
+        return Photo(image, self.data.heads[index], self.data.labels.bounds[index])
 
-    def _turned(self, index: int, rng: Generator) -> _Photo:
-        subject = Subject(self.data, index).turned(rng, 20, 92)
+    def turned(self, index: int, rng: Generator, least: float = 20) -> Photo:
+        subject = Subject(self.data, index).turned(rng, least, 92)
         place = Placement(subject.head.origin, subject.head.scale, rng.normal(0, 0.15))
         shot = subject.shoot(place.crop(_RENDER, _RENDER_SPAN), _RENDER, rng)
-        return _Photo(staged(subject, shot, rng), shot.head, np.array([0, 0, _RENDER, _RENDER]))
+        return Photo(staged(subject, shot, rng), shot.head, np.array([0, 0, _RENDER, _RENDER]))
 
-    def _view(self, photo: _Photo, head: Head) -> tuple[View, Pixels]:
+    def view(self, photo: Photo, head: Head) -> tuple[View, Pixels]:
         left, top, right, bottom = np.ceil(photo.bounds.clip(0, len(photo.image))).astype(int)
         image = photo.image[top:bottom, left:right]
         view = View.of(
@@ -114,18 +116,23 @@ class PortraitSamples(Samples):
         )
         return view, view.sample(Pyramid(image), WORK)
 
-    def _target(self, index: int) -> Pixels:
+    def target(self, index: int) -> Pixels:
         """Five channels: colour, matte, and where the photo shows them."""
-        photo = _Photo(
+        if index in self._targets:
+            return self._targets[index]
+        photo = Photo(
             self.data.tiles[index], self.data.heads[index], self.data.labels.bounds[index]
         )
-        view, pixels = self._view(photo, photo.head)
+        view, pixels = self.view(photo, photo.head)
         shown = cv2.inRange(view.cues[..., :3], (0.3, 0, 1), (2, 0.1, 1))
         known = cv2.erode(shown, np.ones((3, 3), np.uint8))
-        return np.dstack([pixels, known])[:, :: -1 if view.mirrored else 1]
+        target = np.dstack([pixels, known])[:, :: -1 if view.mirrored else 1]
+        if len(self._targets) < _KEPT_TARGETS:
+            self._targets[index] = target
+        return target
 
 
-def _cropped(photo: _Photo, rng: Generator) -> _Photo:
+def cropped(photo: Photo, rng: Generator) -> Photo:
     if rng.random() > 0.45:
         return photo
     box = augment.tight_box(photo.head.points, photo.head.scale, rng)
@@ -135,7 +142,7 @@ def _cropped(photo: _Photo, rng: Generator) -> _Photo:
     return replace(photo, bounds=bounds)
 
 
-def _misread(head: Head, rng: Generator, amount: float) -> Head:
+def misread(head: Head, rng: Generator, amount: float) -> Head:
     """The head with errors like the geometry network's: a wrong pose, and misplaced landmarks."""
     amount *= rng.exponential(0.6) + 0.3
     turn = head.rotation @ rotation(*(amount * rng.normal(0, [0.06, 0.04, 0.015])))
@@ -169,8 +176,5 @@ def _vary(
     if rng.random() < 0.2:
         both = cv2.GaussianBlur(both, (0, 0), rng.uniform(0.5, 1.3))
     elif rng.random() < 0.6:
-        amount = rng.uniform(0.2, 1.6)
-        both = cv2.addWeighted(
-            both, 1 + amount, cv2.GaussianBlur(both, (0, 0), rng.uniform(0.8, 2.5)), -amount, 0
-        )
+        both = augment.sharpen(both, rng)
     return both[:, :WORK].copy(), np.dstack([both[:, WORK:], target[..., 3:]]), cues

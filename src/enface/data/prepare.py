@@ -1,21 +1,22 @@
 """Label the training photos with the teachers, once, into a prepared data folder."""
 
 import shutil
-from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
+from enface.batch.pool import Track
 from enface.data import prepared
-from enface.data.prepared import SCENE, TILE, TILE_SPAN, Labels
+from enface.data.faces import TILE, TILE_SPAN
+from enface.data.prepared import RECOGNISER, SCENE
 from enface.data.sources import SOURCES, scene_paths, sitting_of
-from enface.data.teachers import ICT_HEAD, RECOGNISER, Teachers, placement_of
+from enface.data.teachers import ICT_HEAD, Teachers
 from enface.data.template import fit_template
 from enface.errors import DataError
 from enface.faces.crop import OUTSIDE, Pyramid, transform
-from enface.faces.head import Head
+from enface.faces.head import Head, Placement
 from enface.media.read import read_image
 
 _MAX_DOUBT, MAX_TEACHER_YAW = 0.33, np.radians(40)
@@ -25,9 +26,7 @@ Past that yaw it still answers with confidence, but reads a full profile as abou
 """
 
 
-def prepare(
-    data: Path, teacher_folder: Path, out: Path, track: Callable[[Sequence[int]], Iterable[int]]
-) -> int:
+def prepare(data: Path, teacher_folder: Path, out: Path, track: Track) -> int:
     """Write the prepared folder `out`, and return its number of faces."""
     photos = [
         (number, path)
@@ -45,7 +44,7 @@ def prepare(
     shape = (len(photos), TILE, TILE, 4)
     tiles = np.lib.format.open_memmap(out / prepared.TILES, "w+", np.uint8, shape)
     rows: list[tuple[object, ...]] = []
-    sittings: dict[str, int] = {}
+    numbers: dict[str, int] = {}
     frontal = []
     for index in track(range(len(photos))):
         number, path = photos[index]
@@ -55,27 +54,30 @@ def prepare(
             continue
         face = faces[np.argmax(faces[:, 2] * faces[:, 3] * faces[:, 4] ** 4)]
         head, doubt = teachers.measure(image, face)
-        matrix = placement_of(face).crop(TILE, TILE_SPAN)
+        matrix = Placement.of_box(face).crop(TILE, TILE_SPAN)
         head = head.moved(matrix)
         box = np.concatenate([transform(matrix, face[:2]), face[2:4] * matrix[0, 0]])
         bounds = transform(matrix, np.array([[0, 0], image.shape[1::-1]]) - 0.5).ravel()
         tiles[len(rows)] = _tile(teachers, image, matrix, bounds)
         trusted = doubt < _MAX_DOUBT and abs(head.angles[0]) < MAX_TEACHER_YAW and agrees(head, box)
-        sitting = (
-            sittings.setdefault(sitting_of(path), len(sittings)) if SOURCES[number].sittings else -1
-        )
-        rows.append(
-            (head.points, trusted, _covers(tiles[len(rows)], box), box, bounds, number, sitting)
-        )
+        groups = [
+            numbers.setdefault(name, len(numbers)) if SOURCES[number].sittings else -1
+            for name in (sitting_of(path), str(path.parent))
+        ]
+        matted = _covers(tiles[len(rows)], box)
+        rows.append((head.points, trusted, matted, box, bounds, number, *groups))
         if trusted and head.turn < 12:
             frontal.append(head.shape)
     if not frontal:
         raise DataError(f"{data}: no frontal face to fit the average head to")
     tiles.flush()
     np.save(out / prepared.SCENES, _face_free_scenes(teachers, data))
-    columns = [np.array(column) for column in zip(*rows, strict=True)]
-    labels = Labels(*[*columns, np.zeros((0, 5))])
-    labels.save(out, fit_template(np.array(frontal), teacher_folder / ICT_HEAD))
+    names = ("points", "trusted", "matted", "box", "bounds", "source", "sitting", "person")
+    columns = dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
+    template = fit_template(np.array(frontal), teacher_folder / ICT_HEAD)
+    prepared.save_labels(
+        out, columns | {"decoys": np.zeros((0, 5)), "mean": template.shape, "depth": template.depth}
+    )
     return len(rows)
 
 

@@ -4,45 +4,43 @@ The network learns profiles from rendered heads. Its readings of real ones, aver
 crops and kept only where they agree, are better than any single reading, so it can learn from them.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-
 import numpy as np
 
 from enface.arrays import Floats, Pixels
+from enface.batch.pool import Track
 from enface.data import augment
 from enface.data.prepare import MAX_TEACHER_YAW, agrees
 from enface.data.prepared import Prepared
 from enface.data.shots import jittered
-from enface.data.teachers import placement_of
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.faces.geometry import Geometry
-from enface.faces.head import Head, mirrored
+from enface.faces.head import Head, Placement, mirrored
 from enface.faces.landmarks import FEATURES
 
 _CROPS = 6
 _MAX_DOUBT = 0.2
 
 
-def relabel(data: Prepared, finder: Finder, track: Callable[[Sequence[int]], Iterable[int]]) -> int:
+def relabel(data: Prepared, finder: Finder, track: Track) -> int:
     """Rewrite the labels of `data`, and return the number of trusted faces."""
     labels, mean = data.labels, data.template.shape
     fronts = data.fronts()
-    for index in track(range(len(labels.points))):
+    for index in track(range(len(data.points))):
         head = data.heads[index]
         if not labels.trusted[index] or head.turn > 25:
             own, doubt = _consensus(
-                Pyramid(augment.colour(data.tiles[index])), labels.box[index], finder.geometry
+                Pyramid(augment.colour(data.tiles[index])), data.boxes[index], finder.geometry
             )
             if not labels.trusted[index] or abs(own.angles[0]) > MAX_TEACHER_YAW:
                 head = own
-                labels.trusted[index] = doubt < _MAX_DOUBT and agrees(head, labels.box[index])
+                labels.trusted[index] = doubt < _MAX_DOUBT and agrees(head, data.boxes[index])
         if head.turn > 20:
             front = fronts.get(int(labels.sitting[index]))
             head = _in_depth(head, None if front is None else data.heads[front].shape, mean)
-        labels.points[index] = head.points
-    labels.decoys = _decoys(data.scenes, finder)
-    labels.save(data.folder, data.template)
+        data.points[index] = head.points
+    data.decoys = _decoys(data.scenes, finder)
+    data.save()
     return int(labels.trusted.sum())
 
 
@@ -62,7 +60,7 @@ def _decoys(scenes: Pixels, finder: Finder) -> Floats:
 def _consensus(image: Pyramid, box: Floats, geometry: Geometry) -> tuple[Head, float]:
     """The mean of several readings, and their spread in centimetres."""
     rng = np.random.default_rng(0)
-    start, _ = geometry.locate(image, placement_of(box))
+    start, _ = geometry.locate(image, Placement.of_box(box))
     places = [jittered(start.placement, rng, 0.35) for _ in range(_CROPS)]
     points, scores = geometry.read(image, places, [bool(n % 2) for n in range(_CROPS)])
     head = Head.fit(points.mean(0), geometry.template.shape)

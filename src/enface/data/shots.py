@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from enface.arrays import Floats, Pixels
 from enface.data import augment
-from enface.data.prepared import TILE, Prepared
+from enface.data.faces import TILE, Faces
 from enface.data.raster import rasterise
 from enface.faces import landmarks
 from enface.faces.crop import OUTSIDE, compose, mirroring, warp
@@ -35,7 +35,7 @@ class Shot:
 class Subject:
     """One prepared tile, perhaps mirrored, perhaps with a new pose chosen for it."""
 
-    data: Prepared
+    data: Faces
     index: int
     flipped: bool = False
     posed: Head | None = None

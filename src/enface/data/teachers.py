@@ -7,26 +7,22 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from enface.arrays import Floats, Pixels
+from enface.data.prepared import RECOGNISER
 from enface.errors import ModelError
 from enface.faces import landmarks
 from enface.faces.crop import Pyramid, compose, mirroring
 from enface.faces.geometry import uncrop
 from enface.faces.head import FLIP, Head, Placement
+from enface.faces.other_detectors import YuNet, on_canvas
 
 YUNET = "yunet_n_dynamic.onnx"
 MESH = "mediapipe_face_landmark.tflite"
 CANONICAL_FACE = "mediapipe_canonical_face.obj"
 MATTE = "mediapipe_selfie_segmentation.tflite"
 ICT_HEAD = "ict_head.npz"
-RECOGNISER = "intel_reid_0095.onnx"
 
 _MESH_SIZE, _MESH_SPAN = 192, 26.0
 _MESH_TO_HEAD_SPACE = np.array([0.0, 1.6, -0.6])
-
-
-def placement_of(box: Floats) -> Placement:
-    """A rough placement from YuNet's box: x, y, width, height."""
-    return Placement(box[:2] + box[2:4] * [0.5, 0.4], box[3] / 19.5, 0)
 
 
 class _Lite:
@@ -50,7 +46,7 @@ class Teachers:
         needed = (YUNET, MESH, CANONICAL_FACE, MATTE, ICT_HEAD, RECOGNISER)
         if missing := [name for name in needed if not (folder / name).is_file()]:
             raise ModelError(f"{folder}: lacks the teachers {', '.join(missing)}")
-        self._yunet = cv2.FaceDetectorYN.create(str(folder / YUNET), "", (320, 320), 0.5)
+        self._yunet = YuNet(folder / YUNET)
         self._mesh, self._matte = _Lite(folder / MESH), _Lite(folder / MATTE)
         lines = (folder / CANONICAL_FACE).read_text().splitlines()
         vertices = np.array([line.split()[1:] for line in lines if line.startswith("v ")], float)
@@ -61,14 +57,7 @@ class Teachers:
 
     def detect(self, image: Pixels, canvas: int = 192) -> Floats:
         """One row a face: x, y, width, height, score."""
-        zoom = 0.7 * canvas / max(image.shape[:2])
-        matrix = np.array([[zoom, 0, 0.15 * canvas], [0, zoom, 0.15 * canvas]])
-        self._yunet.setInputSize((canvas, canvas))
-        faces = self._yunet.detect(Pyramid(image).crop(matrix, canvas)[..., ::-1].copy())[1]
-        if faces is None:
-            return np.zeros((0, 5))
-        boxes = (faces[:, :4] - 0.15 * canvas * np.array([1, 1, 0, 0])) / zoom
-        return np.column_stack([boxes, faces[:, 14]])
+        return on_canvas(self._yunet, Pyramid(image), canvas)
 
     def is_face_free(self, image: Pixels) -> bool:
         return not (self.detect(image, 480)[:, 4] > 0.7).any()
@@ -76,7 +65,7 @@ class Teachers:
     def measure(self, image: Pixels, face: Floats) -> tuple[Head, float]:
         """The head of a detected face, and its doubt: centimetres between two mirrored readings."""
         pyramid = Pyramid(image)
-        place = placement_of(face)
+        place = Placement.of_box(face)
         for _ in range(2):
             place = self._mesh_placement(Head.fit(self._read(pyramid, place), self.mean))
         plain, flipped = self._read(pyramid, place), self._read(pyramid, place, flip=True)

@@ -12,9 +12,8 @@ from enface.arrays import Floats
 from enface.data.raster import rasterise
 from enface.faces import landmarks
 from enface.faces.head import mirrored
-from enface.faces.surface import SPAN, Template, frame, to_pixels
+from enface.faces.surface import DEPTH_SIDE, SPAN, Template, frame, to_pixels
 
-_SIZE = 160
 _ICT_LANDMARKS = {168: [27], 2: [33], 0: [51], 17: [57], 33: [36, 45], 133: [39, 42], 61: [48, 54]}
 """Our landmarks, by mesh vertex, and their numbers among ICT's 68."""
 
@@ -25,8 +24,12 @@ def fit_template(shapes: Floats, ict_path: Path) -> Template:
     mean = (mean + mirrored(mean)) / 2
     ict = np.load(ict_path)
     vertices = _bend_to(mean, ict["neutral"] * [1, -1, -1], ict["landmarks68"])
-    points = np.column_stack([to_pixels(vertices[:, :2], _SIZE), vertices[:, 2]]).astype(np.float32)
-    depth = rasterise(points, points, ict["triangles"], np.zeros((_SIZE, _SIZE, 3), np.float32))
+    points = np.column_stack([to_pixels(vertices[:, :2], DEPTH_SIDE), vertices[:, 2]]).astype(
+        np.float32
+    )
+    depth = rasterise(
+        points, points, ict["triangles"], np.zeros((DEPTH_SIDE, DEPTH_SIDE, 3), np.float32)
+    )
     depth = _complete(depth, mean)
     return Template(mean, (depth + depth[:, ::-1]) / 2)
 
@@ -49,14 +52,14 @@ def _complete(depth: Floats, mean: Floats) -> Floats:
     holes = np.zeros(depth.shape, np.uint8)
     eye = np.array(landmarks.indices(33, 160, 159, 158, 133, 153, 145, 144))
     for ring in (eye[mean[eye, 0] < 0], eye[mean[eye, 0] > 0], landmarks.indices(61, 0, 17)):
-        hull = cv2.convexHull(to_pixels(mean[ring, :2], _SIZE).round().astype(np.int32))
+        hull = cv2.convexHull(to_pixels(mean[ring, :2], DEPTH_SIDE).round().astype(np.int32))
         cv2.fillConvexPoly(holes, hull, 1)
     inner = cv2.dilate(holes, np.ones((3, 3), np.uint8)) > 0
     empty = (depth > 1e8) | inner
     gap, nearest = distance_transform_edt(empty, return_indices=True)
-    x, y = np.moveaxis(frame(_SIZE), 2, 0)
+    x, y = np.moveaxis(frame(DEPTH_SIDE), 2, 0)
     sideways = np.clip(np.abs(x) / 8, 0, 1) ** 2
-    filled = depth[tuple(nearest)] + ~inner * sideways * gap * SPAN / _SIZE * 0.8
+    filled = depth[tuple(nearest)] + ~inner * sideways * gap * SPAN / DEPTH_SIDE * 0.8
     filled = filled.astype(np.float32)
     for _ in range(40):
         filled[inner] = cv2.blur(filled, (3, 3))[inner]

@@ -1,12 +1,16 @@
-"""Find the faces in a photo: the detector proposes, and the geometry network confirms."""
+"""Find the faces in a photo: a detector proposes, and the geometry network confirms."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from enface.arrays import Floats
 from enface.faces.crop import Pyramid
 from enface.faces.detector import Detector, zooms
 from enface.faces.geometry import Geometry
 from enface.faces.head import Head, Placement
-from enface.zoo.models import Network
+from enface.faces.other_detectors import open_detector
+from enface.zoo.models import Models
 
 _THOROUGH_SIDE = 300
 """A search that has found a face ends at the first level whose longer side has this many pixels."""
@@ -16,43 +20,69 @@ _SMALLEST_SCALE = 0.9
 
 
 class Finder:
-    def __init__(self, networks: dict[str, Network]) -> None:
-        self.detector = Detector(networks["detector"])
-        self.geometry = Geometry(networks["geometry"])
+    def __init__(self, models: Models, detector: str | None = None) -> None:
+        """`detector` names another maker's, to use in place of the one in `models`."""
+        self.other = open_detector(detector, models.device, models.threads) if detector else None
+        self.detector = Detector(models["detector"])
+        self.geometry = Geometry(models["geometry"])
 
-    def find(self, image: Pyramid, at_least: float = 1) -> list[Head]:
-        """The heads in a photo, largest first.
+    def find(self, image: Pyramid, at_least: float = 1, known: Sequence[Head] = ()) -> list[Head]:
+        """The heads in a photo, with the `known` ones, largest first.
 
         The search goes from large faces to small ones. It goes past those about a twentieth of
         the photo's longer side only until it has `at_least` of them.
         """
         height, width = image.levels[0].shape[:2]
-        heads: list[Head] = []
-        for zoom in zooms(height, width):
-            heads += self._search(image, zoom, heads)
+        heads = list(known)
+        if self.other:
+            for place in self.other.propose(image):
+                heads += self._confirmed(image, place, heads, 0.05)
+        for zoom in () if self.other else zooms(height, width):
+            self._search(image, zoom, heads)
             if len(heads) >= at_least and zoom * max(height, width) >= _THOROUGH_SIDE:
                 break
-        return sorted(heads, key=lambda head: -head.scale)
+        return _by_size(heads)
 
-    def _search(self, image: Pyramid, zoom: float, known: list[Head]) -> list[Head]:
+    def follow(self, image: Pyramid, heads: Sequence[Head], flip: bool) -> list[Head]:
+        """Those of the previous frame's heads that are still there."""
         found: list[Head] = []
+        for before in heads:
+            head, belief = self.geometry.follow(image, before.placement, flip)
+            if belief > 0.7 and _is_new(head, found):
+                found.append(head)
+        return _by_size(found)
+
+    def in_box(self, image: Pyramid, box: Floats) -> list[Head]:
+        """The head that a data set's box (x, y, width, height) marks, if it is there."""
+        place = Placement.of_box(box)
+        heads = self._confirmed(image, place, [], 0.5) or self.find(image)
+        near = [head for head in heads if _is_taken(place, [head])]
+        return near[:1]
+
+    def _search(self, image: Pyramid, zoom: float, heads: list[Head]) -> None:
         misses = 0
         for score, place in self.detector.propose(image, zoom):
             if misses == _MAX_MISSES:
                 break
-            if _is_taken(place, known + found):
-                continue
-            head, belief = self.geometry.locate(image, place)
-            if not _is_face(score, belief) or head.scale < _SMALLEST_SCALE:
-                misses += 1
-            elif not _is_taken(head.placement, known + found):
-                found.append(head)
-        return found
+            if not _is_taken(place, heads):
+                # A weak guess of the detector needs a near-certain geometry network.
+                found = self._confirmed(image, place, heads, 0.7 if score > 0.65 else 0.995)
+                heads += found
+                misses += not found
+
+    def _confirmed(
+        self, image: Pyramid, place: Placement, known: list[Head], needed: float
+    ) -> list[Head]:
+        head, belief = self.geometry.locate(image, place)
+        return [head] if belief > needed and _is_new(head, known) else []
 
 
-def _is_face(score: float, belief: float) -> bool:
-    """A weak guess of the detector needs a near-certain geometry network."""
-    return belief > (0.7 if score > 0.65 else 0.995)
+def _by_size(heads: list[Head]) -> list[Head]:
+    return sorted(heads, key=lambda head: -head.scale)
+
+
+def _is_new(head: Head, known: list[Head]) -> bool:
+    return head.scale >= _SMALLEST_SCALE and not _is_taken(head.placement, known)
 
 
 def _is_taken(place: Placement, heads: list[Head]) -> bool:

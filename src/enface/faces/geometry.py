@@ -45,6 +45,14 @@ class Geometry:
                 break
         return head, float(scores.min())
 
+    def follow(self, image: Pyramid, place: Placement, flip: bool) -> tuple[Head, float]:
+        """As `locate`, in one reading if the head has hardly moved from `place`."""
+        points, scores = self.read(image, [place], [flip])
+        head = Head.fit(points[0], self.template.shape)
+        if scores[0] < _HOPELESS or _settled(place, head.placement, 3):
+            return head, float(scores[0])
+        return self.locate(image, head.placement)
+
     def read(
         self, image: Pyramid, places: Sequence[Placement], flips: Sequence[bool]
     ) -> tuple[Floats, Floats]:
@@ -66,10 +74,10 @@ def uncrop(points: Floats, matrix: Floats) -> Floats:
     return points[MIRROR] if determinant < 0 else points
 
 
-def _settled(before: Placement, after: Placement) -> bool:
+def _settled(before: Placement, after: Placement, slack: float = 1) -> bool:
     shift = np.linalg.norm(after.origin - before.origin) / before.scale
     return bool(
-        shift < 0.5
-        and abs(np.log(after.scale / before.scale)) < 0.04
-        and np.cos(after.roll - before.roll) > 0.997
+        shift < 0.5 * slack
+        and abs(np.log(after.scale / before.scale)) < 0.04 * slack
+        and np.cos(after.roll - before.roll) > 1 - 0.003 * slack
     )

@@ -27,6 +27,11 @@ class Placement:
     roll: float
     """Radians, clockwise."""
 
+    @classmethod
+    def of_box(cls, box: Floats) -> "Placement":
+        """Roughly, from an upright face's box: x, y, width, height."""
+        return cls(box[:2] + box[2:4] * [0.5, 0.4], box[3] / 19.5, 0)
+
     def crop(self, size: int, span: float) -> Floats:
         """The 2 x 3 matrix from the image to an upright crop `span` centimetres wide."""
         linear = size / (span * self.scale) * rotation(roll=-self.roll)[:2, :2]

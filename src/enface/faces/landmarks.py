@@ -34,3 +34,10 @@ RIGIDITY = np.ones(COUNT)
 """How much each landmark counts towards the pose: the jaw moves and the outline is vague."""
 RIGIDITY[indices(*_LIPS, 14, 17, 18, 199, 175, 152, 214, 211)] = 0.3
 RIGIDITY[OUTLINE] = 0.3
+
+FIVE = np.zeros((5, COUNT))
+"""Weights that give the eyes, the nose's tip and the mouth's corners, the image's left first."""
+FIVE[0, _LEFT[: len(_EYE)]] = 1 / len(_EYE)
+FIVE[2, indices(5, 1)] = 0.3, 0.7
+FIVE[3, indices(61)[0]] = 1
+FIVE[[1, 4]] = FIVE[[0, 3]][:, MIRROR]

@@ -11,6 +11,9 @@ from enface.arrays import Floats
 SPAN = 30.0
 """The width and height of the frontal frame, in centimetres around the head's origin."""
 
+DEPTH_SIDE = 160
+"""The size of the template's depth map."""
+
 _KNOTS = 48
 
 

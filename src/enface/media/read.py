@@ -79,7 +79,7 @@ def read_image(source: ImageSource) -> Pixels:
             raise ImageError(
                 f"an array must be H x W x 3 uint8 (RGB), not {source.shape} {source.dtype}"
             )
-        _check_size(name, source.shape[1], source.shape[0])
+        check_size(name, source.shape[1], source.shape[0])
         return np.ascontiguousarray(source)
     if not isinstance(source, str | os.PathLike | bytes | Image.Image):
         raise TypeError(
@@ -87,13 +87,13 @@ def read_image(source: ImageSource) -> Pixels:
         )
     try:
         if isinstance(source, Image.Image):
-            _check_size(name, *source.size)
+            check_size(name, *source.size)
             return _pixels(ImageOps.exif_transpose(source))
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
             if not file.read(1):
                 raise ImageError(f"{name}: the file is empty")
             image = Image.open(file, formats=list(_FORMATS))
-            _check_size(name, *image.size)
+            check_size(name, *image.size)
             return _pixels(image)
     except UnidentifiedImageError as error:
         raise ImageError(
@@ -106,7 +106,7 @@ def read_image(source: ImageSource) -> Pixels:
         raise ImageError(f"{name}: {cause}") from error
 
 
-def _check_size(name: str, width: int, height: int) -> None:
+def check_size(name: str, width: int, height: int) -> None:
     if width * height == 0:
         raise ImageError(f"{name}: has no pixels")
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:

@@ -2,12 +2,17 @@
 
 import torch
 from torch import Tensor, nn
+from torch.export import Dim
 
+from enface.nets.base import Inputs, Net
 from enface.nets.layers import Rise, conv, from_bytes, head, stage
 
 
-class DetectorNet(nn.Module):
+class DetectorNet(Net):
     """For each 8 px cell: a face score, the offset to its centre, its log scale and its roll."""
+
+    kind = "detector"
+    outputs = ("score", "placement")
 
     def __init__(self) -> None:
         super().__init__()
@@ -26,3 +31,7 @@ class DetectorNet(nn.Module):
         """For N x H x W x 3 uint8, with H and W multiples of 16."""
         logits, placements = self.read(image)
         return torch.sigmoid(logits), placements
+
+    def example(self) -> Inputs:
+        axes = {1: 16 * Dim("rows"), 2: 16 * Dim("columns")}
+        return {"image": (torch.zeros(1, 96, 128, 3, dtype=torch.uint8), axes)}

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.export import Dim
 
 from enface.faces.geometry import CROP
 from enface.faces.landmarks import COUNT
-from enface.faces.surface import Template
+from enface.faces.surface import DEPTH_SIDE
+from enface.nets.base import Inputs, Net
 from enface.nets.layers import Rise, conv, from_bytes, head, stage
 
 _STRIDE = 4
@@ -24,14 +26,16 @@ class Reading(NamedTuple):
     """N x landmarks x cells: each landmark's log-probability over the crop."""
 
 
-class GeometryNet(nn.Module):
+class GeometryNet(Net):
     """Heat maps place the landmarks in the image; a regressed pose and shape give their depth."""
 
+    kind = "geometry"
+    outputs = ("points", "score", "template_shape", "template_depth")
     template_shape: Tensor
     template_depth: Tensor
     cells: Tensor
 
-    def __init__(self, template: Template) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.stages = nn.ModuleList(
             [
@@ -45,8 +49,8 @@ class GeometryNet(nn.Module):
         self.heat_head = head(48, COUNT)
         self.summary = nn.Sequential(conv(192, 256, 4, 4), conv(256, 256, 1))
         self.summary_head = head(256, 7 + 3 * COUNT)
-        self.register_buffer("template_shape", torch.tensor(template.shape, dtype=torch.float32))
-        self.register_buffer("template_depth", torch.tensor(template.depth, dtype=torch.float32))
+        self.register_buffer("template_shape", torch.zeros(COUNT, 3))
+        self.register_buffer("template_depth", torch.zeros(DEPTH_SIDE, DEPTH_SIDE))
         line = (torch.arange(CROP // _STRIDE) + 0.5) * _STRIDE - 0.5
         self.register_buffer("cells", torch.cartesian_prod(line, line).flip(1), persistent=False)
 
@@ -75,6 +79,9 @@ class GeometryNet(nn.Module):
         scale = (flat * seen).sum((1, 2), keepdim=True) / (flat * flat).sum((1, 2), keepdim=True)
         points = torch.cat([reading.points, scale * model[..., 2:]], 2)
         return points, reading.logit.sigmoid(), self.template_shape, self.template_depth
+
+    def example(self) -> Inputs:
+        return {"crop": (torch.zeros(2, CROP, CROP, 3, dtype=torch.uint8), {0: Dim("crops")})}
 
 
 def _rotation(values: Tensor) -> Tensor:

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.export import Dim
 
 from enface.faces.surface import frame
-from enface.nets.layers import Rise, conv, from_bytes, head, stage
+from enface.nets.base import Inputs, Net
+from enface.nets.layers import Rise, conv, from_bytes, head, resize, stage, to_bytes, warp
 from enface.portrait.view import CUES, WORK
 
 BACKDROP = 0.7
@@ -30,9 +32,11 @@ class Plan(NamedTuple):
     matte_logit: Tensor
 
 
-class PortraitNet(nn.Module):
+class PortraitNet(Net):
     """A U-Net that moves and blends pixels, paints what is hidden, and mattes the head."""
 
+    kind = "portrait"
+    outputs = ("portrait", "matte")
     scalp: Tensor
 
     def __init__(self) -> None:
@@ -69,7 +73,7 @@ class PortraitNet(nn.Module):
         x = maps.pop()
         for rise in self.rises:
             middle, x = x, rise(x, maps.pop())
-        coarse = _resize(self.coarse_head(middle).float().contiguous(), small)
+        coarse = resize(self.coarse_head(middle).float().contiguous(), small)
         fine = F.pixel_shuffle(self.fine_head(x).float().contiguous(), 2)
 
         # A frontal photo passes untouched: even a guessed hairline changes who it looks like.
@@ -106,23 +110,23 @@ class PortraitNet(nn.Module):
         """
         plan = self.plan(from_bytes(small), cues.permute(0, 3, 1, 2))
         figure = render(from_bytes(view), plan)
-        matte = crisp(_resize(plan.matte_logit, figure))
-        portrait = (on_backdrop(figure, matte) * 127.5 + 128).clamp(0, 255)
-        return portrait.permute(0, 2, 3, 1).byte(), (matte[:, 0] * 255 + 0.5).byte()
+        matte = crisp(resize(plan.matte_logit, figure))
+        return to_bytes(on_backdrop(figure, matte)), (matte[:, 0] * 255 + 0.5).byte()
+
+    def example(self) -> Inputs:
+        size = Dim("size")
+        return {
+            "view": (torch.zeros(1, 256, 256, 3, dtype=torch.uint8), {1: size, 2: size}),
+            "small": (torch.zeros(1, WORK, WORK, 3, dtype=torch.uint8), {}),
+            "cues": (torch.zeros(1, WORK, WORK, CUES), {}),
+        }
 
 
 def render(view: Tensor, plan: Plan) -> Tensor:
     """Carry out a plan on a view of any size."""
-    size = view.shape[2]
-    line = (torch.arange(size, device=view.device) * 2 + 1) / size - 1
-    x, y = line.expand(size, size), line[:, None].expand(size, size)
-    grids = _resize(plan.flow, view) + torch.stack([x, y, -x, y])
-    direct, mirror = (
-        F.grid_sample(view, grid.permute(0, 2, 3, 1), "bilinear", "border", align_corners=False)
-        for grid in (grids[:, :2], grids[:, 2:])
-    )
-    blend = mirror + _resize(plan.direct, view) * (direct - mirror)
-    return _resize(plan.keep, view) * blend + _resize(plan.paint, view)
+    direct, mirror = warp(view, plan.flow[:, :2]), warp(view, plan.flow[:, 2:], mirrored=True)
+    blend = mirror + resize(plan.direct, view) * (direct - mirror)
+    return resize(plan.keep, view) * blend + resize(plan.paint, view)
 
 
 def crisp(matte_logit: Tensor) -> Tensor:
@@ -147,10 +151,4 @@ def prior(cues: Tensor) -> Tensor:
 def _soften(mask: Tensor) -> Tensor:
     """A mask shrunk and blurred by about a centimetre."""
     shrunk = -F.max_pool2d(-mask, 6, 4, 1)
-    return _resize(F.avg_pool2d(shrunk, 3, 1, 1, count_include_pad=False), mask)
-
-
-def _resize(x: Tensor, like: Tensor) -> Tensor:
-    if not torch.compiler.is_exporting() and x.shape[2] == like.shape[2]:
-        return x
-    return F.interpolate(x, like.shape[2:], mode="bilinear")
+    return resize(F.avg_pool2d(shrunk, 3, 1, 1, count_include_pad=False), mask)

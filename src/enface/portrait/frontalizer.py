@@ -1,34 +1,64 @@
-"""From a photo to a portrait: find the face, bring it into the frontal frame, and finish it."""
+"""The front door: from a photo, a set or a video to its frontal portrait."""
 
 import math
 import os
-from functools import lru_cache
+import warnings
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from PIL import Image
 
+from enface.batch.pool import default_workers
 from enface.errors import NoFaceError
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.faces.head import Head
+from enface.faces.recogniser import Recogniser
+from enface.faces.track import FRAME_RATE
 from enface.media.read import ImageSource, name_of, read_image
-from enface.portrait.result import Box, Portrait, Pose
-from enface.portrait.view import WORK, View
-from enface.zoo.models import load_networks
+from enface.media.video import Video
+from enface.media.write import Stamp
+from enface.media.write_video import write_video
+from enface.portrait.drawing import Face, Generator
+from enface.portrait.mover import Mover
+from enface.portrait.painter import Painter
+from enface.portrait.result import Box, FusedPortrait, Portrait, Pose
+from enface.sets import film, fuser
+from enface.sets.survey import Sources, Survey
+from enface.zoo.models import Models
+from enface.zoo.recognisers import BUILTIN, choose
 
 MIN_SIZE, MAX_SIZE = 32, 2048
+Model = str | os.PathLike[str] | None
+
+
+def generator_of(models: Models, finder: Finder, workers: int = 1) -> Generator:
+    if models.generator == "portrait":
+        return Mover(models, finder.geometry.template, workers)
+    return Painter(models[models.generator])
+
+
+class Film(NamedTuple):
+    """One person's frontal video, found but not yet drawn."""
+
+    facts: Stamp
+    write: Callable[[Path, Stamp], None]
 
 
 class Frontalizer:
-    """Loads the networks once, for any number of photos.
+    """Loads the networks once, for any number of photos. Threads can share one, and it pickles.
 
     Args:
-        model: A folder made by `enface train`. Networks that it lacks are the shipped ones.
+        model: A folder made by `enface train`, or an exported file. Networks that it lacks are
+            the shipped ones.
         size: The portrait's width and height, from 32 to 2048 pixels.
         device: "cpu", or "cuda" with the onnxruntime-gpu package.
         threads: Threads for each network call; 0 means one for each core.
+        detector: Another maker's detector, as `yunet` or `scrfd:PATH`.
+        workers: Views of a set, or frames, at a time; 0 means one for each core, up to 8.
 
     Example:
         >>> frontalizer = Frontalizer(size=512)
@@ -37,21 +67,36 @@ class Frontalizer:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] | None = None,
+        model: Model = None,
         size: int = 256,
         device: str = "cpu",
         threads: int = 0,
+        detector: str | None = None,
+        workers: int = 0,
     ) -> None:
         if not isinstance(size, int | np.integer) or not MIN_SIZE <= size <= MAX_SIZE:
             raise ValueError(
                 f"size must be a whole number from {MIN_SIZE} to {MAX_SIZE}, not {size!r}"
             )
-        networks = load_networks(None if model is None else Path(model), device, threads)
+        self._arguments = model, size, device, threads, detector, workers
+        self._models = models = Models(model, device, threads)
+        self._workers = workers or default_workers()
+        self._finder = finder = Finder(models, detector)
         self.size = size
-        self.fingerprint = " ".join([str(size), *(network.digest for network in networks.values())])
-        """Differs between frontalizers that make different portraits."""
-        self._finder = Finder(networks)
-        self._portrait = networks["portrait"]
+        self.generator = generator_of(models, finder, self._workers)
+        proposer = finder.other or models["detector"]
+        parts = (proposer, models["geometry"], self.generator)
+        self.fingerprint = " ".join([str(size), *(part.digest for part in parts)])
+        """Differs between frontalizers that make different portraits of a photo."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+    @property
+    def set_fingerprint(self) -> str:
+        """The same for sets and videos."""
+        parts = (self._models["fusion"], self._recogniser.session)
+        return " ".join([self.fingerprint, *(part.digest for part in parts)])
 
     def frontalize(self, image: ImageSource, face: int = 1) -> Portrait:
         """The portrait of one face: 1 is the largest, 2 the next.
@@ -60,19 +105,86 @@ class Frontalizer:
             ImageError: The input is not a usable image.
             NoFaceError: It has fewer than `face` faces.
         """
-        if face < 1:
-            raise ValueError(f"faces are numbered from 1, not {face}")
         photo, heads = self._find(image, face)
-        if face > len(heads):
-            raise NoFaceError(
-                f"{name_of(image)}: face {face} was asked for, but only {len(heads)} found"
-            )
+        _check_number(image, face, len(heads))
         return self._portray(photo, heads, face)
 
     def frontalize_all(self, image: ImageSource) -> list[Portrait]:
         """A portrait of every face, largest first. Raises as `frontalize` does."""
         photo, heads = self._find(image, math.inf)
         return [self._portray(photo, heads, number + 1) for number in range(len(heads))]
+
+    def fuse(self, images: Sources, like: ImageSource | None = None) -> FusedPortrait:
+        """One portrait of the person whom most views show, or of the one in the photo `like`.
+
+        `images` are photos, videos and folders, in any order. One that cannot be read gives a
+        warning, and is listed in the result's `dropped`.
+
+        Raises:
+            ImageError: No input can be read.
+            NoFaceError: None has a face, or no one looks like `like`.
+            MixedPeopleError: The views show several people, and none has a majority.
+        """
+        return self.subject(images, like).portrait(self.generator)[0]
+
+    def fuse_all(self, images: Sources) -> list[FusedPortrait]:
+        """A portrait of each person, the most often seen first."""
+        survey = self._survey(images)
+        everyone = fuser.people_of(survey)
+        _warn(survey)
+        most = self.generator.most_views
+        subjects = (fuser.subject(survey, everyone, at, most) for at in range(len(everyone)))
+        return [subject.portrait(self.generator)[0] for subject in subjects]
+
+    def subject(self, images: Sources, like: ImageSource | None = None) -> fuser.Subject:
+        """The views that `fuse` would use."""
+        example = None if like is None else self._survey(like)
+        survey = self._survey(images)
+        everyone = fuser.people_of(survey)
+        _warn(survey)
+        index = fuser.most_like(example, everyone) if example else fuser.majority(survey, everyone)
+        return fuser.subject(survey, everyone, index, self.generator.most_views)
+
+    def frontalize_video(
+        self, video: ImageSource, out: str | os.PathLike[str], face: int = 1
+    ) -> None:
+        """Write a frontal video, with the times and sound of `video`. Face 1 is seen most.
+
+        Raises as `frontalize` does, and `OutputError` if `out` cannot be written.
+        """
+        (found,) = self.films(video, face)
+        found.write(Path(out), found.facts)
+
+    def films(self, source: ImageSource, face: int | None) -> list[Film]:
+        """One person's frontal video, or with None, everyone's."""
+        everyone = fuser.people_of(self._survey(source, None))
+        shots = [own for at in range(len(everyone)) if (own := film.shots(everyone, at))]
+        _check_number(source, 1 if face is None else face, len(shots))
+        video, mean = Video(source), self._finder.geometry.template.shape
+
+        def write(number: int, path: Path, stamp: Stamp) -> None:
+            frames = film.film(
+                video, shots[number - 1], self.generator, mean, self.size, self._workers
+            )
+            write_video(frames, self.size, video, path, stamp)
+
+        return [
+            Film(
+                {"face": number, "faces": len(shots), "frames": sum(map(len, own))},
+                partial(write, number),
+            )
+            for number, own in enumerate(shots, 1)
+            if face in (None, number)
+        ]
+
+    @cached_property
+    def _recogniser(self) -> Recogniser:
+        models = self._models
+        choice = choose(f"{BUILTIN}:{models.files['recogniser']}")
+        return Recogniser(choice, models.device, models.threads)
+
+    def _survey(self, images: Sources, rate: float | None = FRAME_RATE) -> Survey:
+        return Survey.of(images, self._finder, self._recogniser, self.size, self._workers, rate)
 
     def _find(self, image: ImageSource, at_least: float) -> tuple[Pyramid, list[Head]]:
         photo = Pyramid(read_image(image))
@@ -83,32 +195,32 @@ class Frontalizer:
 
     def _portray(self, photo: Pyramid, heads: list[Head], face: int) -> Portrait:
         head = heads[face - 1]
-        height, width = photo.levels[0].shape[:2]
-        view = View.of(head.eased(), self._finder.geometry.template, height, width)
-        pixels = view.sample(photo, max(self.size, WORK))
-        small = cv2.resize(pixels, (WORK, WORK), interpolation=cv2.INTER_AREA)
-        (front,), _ = self._portrait(view=pixels[None], small=small[None], cues=view.cues[None])
-        front = cv2.resize(front, (self.size, self.size), interpolation=cv2.INTER_AREA)
-        points = head.points[:, :2].clip(0, (width, height)).round().astype(int)
-        return Portrait(
-            image=Image.fromarray(cv2.flip(front, 1) if view.mirrored else front),
-            box=Box(*points.min(0).tolist(), *points.max(0).tolist()),
-            pose=Pose(*(round(math.degrees(angle), 1) for angle in head.angles)),
-            face=face,
-            faces=len(heads),
-        )
+        image = Image.fromarray(self.generator.draw([Face(photo, head)], self.size).image)
+        return Portrait(image, Box.of(head, photo), Pose.of(head), face, len(heads))
+
+
+def _check_number(source: ImageSource, face: int, found: int) -> None:
+    if face < 1:
+        raise ValueError(f"faces are numbered from 1, not {face}")
+    if face > found:
+        raise NoFaceError(f"{name_of(source)}: face {face} was asked for, but only {found} found")
+
+
+def _warn(survey: Survey) -> None:
+    for drop in survey.dropped:
+        if drop.failed:
+            warnings.warn(f"left out {drop.source}: {drop.reason}", stacklevel=4)
 
 
 _shared = lru_cache(maxsize=2)(Frontalizer)
 
 
+def _loaded(model: Model, size: int, device: str) -> Frontalizer:
+    return _shared(None, size, device) if model is None else Frontalizer(model, size, device)
+
+
 def frontalize(
-    image: ImageSource,
-    face: int = 1,
-    *,
-    model: str | os.PathLike[str] | None = None,
-    size: int = 256,
-    device: str = "cpu",
+    image: ImageSource, face: int = 1, *, model: Model = None, size: int = 256, device: str = "cpu"
 ) -> Portrait:
     """The frontal portrait of the largest face in a photo, or of face number `face`.
 
@@ -118,5 +230,20 @@ def frontalize(
     Example:
         >>> frontalize("photo.jpg").save("front.png")
     """
-    frontalizer = _shared(None, size, device) if model is None else Frontalizer(model, size, device)
-    return frontalizer.frontalize(image, face)
+    return _loaded(model, size, device).frontalize(image, face)
+
+
+def fuse(
+    images: Sources,
+    like: ImageSource | None = None,
+    *,
+    model: Model = None,
+    size: int = 256,
+    device: str = "cpu",
+) -> FusedPortrait:
+    """One frontal portrait from photos, videos and folders of a person. See `Frontalizer.fuse`.
+
+    Example:
+        >>> fuse(["left.jpg", "right.jpg", "clip.mp4"]).save("front.png")
+    """
+    return _loaded(model, size, device).fuse(images, like)

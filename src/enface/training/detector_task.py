@@ -1,24 +1,21 @@
 """Losses for the detector."""
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.export import Dim
 
-from enface.data.detector_samples import SIZE, DetectorSamples
+from enface.data.detector_samples import DetectorSamples
 from enface.data.prepared import Prepared
 from enface.nets.detector import DetectorNet
+from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 
 
 class DetectorTask(Task):
-    name = "detector"
-    outputs = ("score", "placement")
     net: DetectorNet
 
-    def __init__(self, data: Prepared) -> None:
+    def __init__(self, net: DetectorNet, data: Prepared, settings: Settings) -> None:
         super().__init__()
-        self.net = DetectorNet()
+        self.net = net
         self.samples = DetectorSamples(data)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
@@ -36,7 +33,3 @@ class DetectorTask(Task):
             "scale": 2 * miss[2],
             "roll": miss[3:].sum(),
         }
-
-    def example(self) -> dict[str, tuple[Tensor, dict[int, Dim]]]:
-        axes = {1: 16 * Dim("rows"), 2: 16 * Dim("columns")}
-        return {"image": (torch.zeros(1, SIZE, SIZE + 32, 3, dtype=torch.uint8), axes)}

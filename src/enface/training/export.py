@@ -14,26 +14,27 @@ from torch import nn
 
 from enface.errors import ModelError
 from enface.files import atomic
-from enface.training.task import Task
+from enface.nets.base import Net
+from enface.nets.onnx_module import read_onnx, tensor_of
 from enface.zoo.models import FORMAT, FORMAT_KEY, KIND_KEY
 
 _HALF = ".half"
 
 
-def export(task: Task, net: nn.Module, path: Path) -> None:
+def export(net: Net, path: Path, half: bool = True) -> None:
     """Write `net` with its weights under their own names, so that `load_weights` can resume it.
 
-    Kernels are stored in 16 bits. ONNX Runtime widens them, and folds the normalisation, on load.
+    `half` stores kernels in 16 bits. ONNX Runtime widens them on load.
     """
     net = copy.deepcopy(net).cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-    inputs = task.example()
+    inputs = net.example()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             net,
             tuple(example for example, _ in inputs.values()),
             input_names=list(inputs),
-            output_names=list(task.outputs),
+            output_names=list(net.outputs),
             dynamic_shapes=tuple(axes for _, axes in inputs.values()),
             opset_version=18,
             optimize=False,
@@ -52,8 +53,9 @@ def export(task: Task, net: nn.Module, path: Path) -> None:
     onnxscript.optimizer.remove_unused_nodes(program.model)
     model = program.model_proto
     _forget_sources(model.graph)
-    _halve_kernels(model.graph)
-    helper.set_model_props(model, {FORMAT_KEY: FORMAT, KIND_KEY: task.name})
+    if half:
+        _halve_kernels(model.graph)
+    helper.set_model_props(model, {FORMAT_KEY: FORMAT, KIND_KEY: net.kind, **net.notes()})
     with atomic(path) as partial:
         partial.write_bytes(model.SerializeToString())
 
@@ -61,8 +63,8 @@ def export(task: Task, net: nn.Module, path: Path) -> None:
 def load_weights(net: nn.Module, path: Path) -> None:
     """Set `net` to the weights in a file that `export` wrote."""
     stored = {
-        tensor.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(tensor))
-        for tensor in onnx.load(path, load_external_data=False).graph.initializer
+        tensor.name.removesuffix(_HALF): tensor_of(tensor)
+        for tensor in read_onnx(path).graph.initializer
     }
     wanted = {name: value for name, value in net.state_dict().items() if value.is_floating_point()}
     for name, value in wanted.items():

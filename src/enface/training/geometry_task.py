@@ -3,25 +3,25 @@
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.export import Dim
 
 from enface.data.geometry_samples import GeometrySamples
 from enface.data.prepared import Prepared
 from enface.faces import landmarks
 from enface.faces.geometry import CROP
 from enface.nets.geometry import GeometryNet
+from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 
 
 class GeometryTask(Task):
-    name = "geometry"
-    outputs = ("points", "score", "template_shape", "template_depth")
     net: GeometryNet
     importance: Tensor
 
-    def __init__(self, data: Prepared) -> None:
+    def __init__(self, net: GeometryNet, data: Prepared, settings: Settings) -> None:
         super().__init__()
-        self.net = GeometryNet(data.template)
+        self.net = net
+        net.template_shape.copy_(torch.tensor(data.template.shape))
+        net.template_depth.copy_(torch.tensor(data.template.depth))
         self.samples = GeometrySamples(data)
         importance = torch.full((landmarks.COUNT,), 0.6)
         importance[landmarks.FEATURES] = 1.4
@@ -46,6 +46,3 @@ class GeometryTask(Task):
             "shape": 6 * (face * (reading.shape - batch["shape"]).flatten(1).abs()).mean(),
             "score": 4 * F.binary_cross_entropy_with_logits(reading.logit, batch["is_face"]),
         }
-
-    def example(self) -> dict[str, tuple[Tensor, dict[int, Dim]]]:
-        return {"crop": (torch.zeros(2, CROP, CROP, 3, dtype=torch.uint8), {0: Dim("crops")})}

@@ -1,17 +1,26 @@
 """Losses on images, for any generator."""
 
-from pathlib import Path
+from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from enface.nets.onnx_module import OnnxModule
+from enface.faces.align import Alignment
+from enface.nets.frozen import Frozen
+from enface.zoo.recognisers import choose
+
+Measure = Callable[[Tensor, Tensor], Tensor]
 
 
 def weighted(loss: Tensor, weight: Tensor) -> Tensor:
     """The mean of `loss` where `weight` is."""
     return (loss * weight).mean() / (weight.mean() + 1e-3)
+
+
+def face_of(image: Tensor) -> Tensor:
+    """The part of the frontal frame at 160 px that matches the `TIGHT` alignment."""
+    return image[..., 30:126, 32:128]
 
 
 def detail(image: Tensor) -> Tensor:
@@ -22,34 +31,43 @@ def detail(image: Tensor) -> Tensor:
     return F.avg_pool2d(torch.cat([across, down], 1), 8)
 
 
-def adversarial(critic: nn.Module, fake: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
-    """Least-squares losses of the generator and of the critic. Each reaches only its own side."""
-    fake, real = (x.contiguous(memory_format=torch.channels_last) for x in (fake, real))
+def adversarial(
+    critic: nn.Module, fake: Tensor, real: Tensor, measure: Measure = F.mse_loss
+) -> tuple[Tensor, Tensor]:
+    """The losses of the generator and of the critic. Each reaches only its own side.
+
+    `measure` compares the critic's outputs with ones or zeros.
+    """
+
+    def judged(images: Tensor, label: float) -> Tensor:
+        scores = critic(images.contiguous(memory_format=torch.channels_last))
+        return measure(scores, torch.full_like(scores, label))
+
     critic.requires_grad_(False)
-    generator_loss = ((critic(fake) - 1) ** 2).mean()
+    generator_loss = judged(fake, 1)
     critic.requires_grad_(True)
-    on_fake, on_real = critic(torch.cat([fake.detach(), real])).chunk(2)
-    return generator_loss, (on_fake**2).mean() + ((on_real - 1) ** 2).mean()
+    return generator_loss, judged(fake.detach(), 0) + judged(real, 1)
+
+
+def read_both(
+    recogniser: Frozen, face: Tensor, truth: Tensor
+) -> tuple[list[tuple[Tensor, Tensor]], tuple[Tensor, Tensor]]:
+    """The pairs of maps, and the pair of unit embeddings. Only `face` gets gradients."""
+    with torch.no_grad():
+        true_maps, true_embedding = recogniser.read(truth)
+    maps, embedding = recogniser.read(face)
+    return list(zip(maps, true_maps, strict=True)), (embedding, true_embedding)
 
 
 class Likeness(nn.Module):
-    """Compares aligned faces through Intel's face-reidentification-retail-0095."""
+    """Compares faces through a frozen recogniser."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, recogniser: str, given: Alignment) -> None:
         super().__init__()
-        self.recogniser = OnnxModule(path, ["embedding", "add_238", "add_538"])
+        self.recogniser = Frozen(choose(recogniser), given)
 
     def forward(self, face: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
-        """For each pair of RGB crops in -1..1: the cosine distance, and that of inner features."""
-        with torch.no_grad():
-            wanted = self._read(truth)
-        distances = [
-            1 - F.cosine_similarity(a, b) for a, b in zip(self._read(face), wanted, strict=True)
-        ]
-        return distances[0], torch.stack([d.mean((1, 2)) for d in distances[1:]]).mean(0)
-
-    def _read(self, face: Tensor) -> list[Tensor]:
-        bgr = F.interpolate(face.flip(1) * 127.5 + 127.5, 128, mode="bilinear")
-        return [
-            x.float() for x in self.recogniser(bgr.contiguous(memory_format=torch.channels_last))
-        ]
+        """For each pair of RGB images in -1..1: the cosine distance, and that of inner features."""
+        maps, embeddings = read_both(self.recogniser, face, truth)
+        inner = [F.cosine_similarity(a.float(), b.float()).mean((1, 2)) for a, b in maps[1:3]]
+        return 1 - F.cosine_similarity(*embeddings), 1 - torch.stack(inner).mean(0)

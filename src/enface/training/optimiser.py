@@ -1,4 +1,4 @@
-"""Muon for the hidden convolutions and AdamW for the rest, behind one interface."""
+"""Adam, or Muon for the hidden convolutions and Adam for the rest, behind one interface."""
 
 from typing import Any
 
@@ -14,20 +14,22 @@ def _matrix(kernel: Tensor) -> Tensor:
 class Optimiser:
     """`model` must be channels-last. Layers named `head` are outputs, and left to AdamW."""
 
-    def __init__(self, model: nn.Module, betas: tuple[float, float]) -> None:
+    def __init__(self, model: nn.Module, betas: tuple[float, float], muon: bool) -> None:
         trained = {name: p for name, p in model.named_parameters() if p.requires_grad}
         hidden = {
-            name for name, p in trained.items() if p.ndim == 4 and len(p) > 1 and "head" not in name
+            name
+            for name, p in trained.items()
+            if muon and p.ndim == 4 and len(p) > 1 and "head" not in name
         }
         self._kernels = [(p, _matrix(p.detach())) for name, p in trained.items() if name in hidden]
         rest = [p for name, p in trained.items() if name not in hidden]
         matrices = [matrix for _, matrix in self._kernels]
-        self._parts = [
-            torch.optim.Muon(
-                matrices, weight_decay=0.05, momentum=betas[0], adjust_lr_fn="match_rms_adamw"
-            ),
-            torch.optim.AdamW(rest, betas=betas, weight_decay=0.0, fused=True),
+        self._parts: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(rest, betas=betas, weight_decay=0.0, fused=True)
         ]
+        if muon:
+            options: dict[str, Any] = {"weight_decay": 0.05, "adjust_lr_fn": "match_rms_adamw"}
+            self._parts.insert(0, torch.optim.Muon(matrices, momentum=betas[0], **options))
 
     def step(self, rate: float) -> None:
         for kernel, matrix in self._kernels:

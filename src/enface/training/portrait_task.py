@@ -3,30 +3,27 @@
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.export import Dim
 
+from enface.data.faces import Faces
 from enface.data.portrait_samples import PortraitSamples
-from enface.data.prepared import Prepared
-from enface.data.teachers import RECOGNISER
+from enface.faces.align import TIGHT
 from enface.nets.discriminator import PatchDiscriminator
 from enface.nets.layers import from_bytes
 from enface.nets.portrait import PortraitNet, crisp, on_backdrop, prior, render
-from enface.portrait.view import CUES, WORK
-from enface.training.losses import Likeness, adversarial, detail, weighted
+from enface.training.losses import Likeness, adversarial, detail, face_of, weighted
+from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 
 
 class PortraitTask(Task):
-    name = "portrait"
-    outputs = ("portrait", "matte")
     net: PortraitNet
 
-    def __init__(self, data: Prepared) -> None:
+    def __init__(self, net: PortraitNet, data: Faces, settings: Settings) -> None:
         super().__init__()
-        self.net = PortraitNet()
+        self.net = net
         self.samples = PortraitSamples(data)
         self.critic = PatchDiscriminator()
-        self.likeness = Likeness(data.folder / RECOGNISER)
+        self.likeness = Likeness(data.recogniser, TIGHT)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         view, target = (from_bytes(batch[name]).contiguous() for name in ("view", "target"))
@@ -47,7 +44,7 @@ class PortraitTask(Task):
         tone = weighted(F.avg_pool2d(figure - truth, 8).abs(), F.avg_pool2d(own, 8))
         anchor = (1 - paired) * seen * cues[:, 2:3] * cues[:, :1].clamp(0, 1)
         drift = weighted(
-            F.avg_pool2d(_face(figure - view), 8).abs(), F.avg_pool2d(_face(anchor), 8)
+            F.avg_pool2d(face_of(figure - view), 8).abs(), F.avg_pool2d(face_of(anchor), 8)
         )
         texture = weighted((detail(figure) - detail(truth)).abs(), F.avg_pool2d(own * sampled, 8))
         outline = F.binary_cross_entropy_with_logits(plan.matte_logit, matte, reduction="none")
@@ -58,10 +55,10 @@ class PortraitTask(Task):
 
         # The recogniser costs as much as all the rest, so it sees half of each batch. It gets no
         # unpaired view, which it would pull back towards a profile.
-        half = batch["paired"].argsort(descending=True, stable=True)[: len(view) // 2]
+        half = batch["paired"].argsort(descending=True, stable=True)[: max(1, len(view) // 2)]
         real = on_backdrop(truth, matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), paired * known * sampled)
-        identity, features = self.likeness(_face(fake)[half], _face(real)[half])
+        identity, features = self.likeness(face_of(fake)[half], face_of(real)[half])
         return {
             "pixel": 3 * pixel,
             "tone": 3 * tone,
@@ -77,18 +74,9 @@ class PortraitTask(Task):
             "flow": 400 * sum(plan.flow.diff(dim=axis).square().mean() for axis in (2, 3)),
         }
 
-    def example(self) -> dict[str, tuple[Tensor, dict[int, Dim]]]:
-        size = Dim("size")
-        return {
-            "view": (torch.zeros(1, 256, 256, 3, dtype=torch.uint8), {1: size, 2: size}),
-            "small": (torch.zeros(1, WORK, WORK, 3, dtype=torch.uint8), {}),
-            "cues": (torch.zeros(1, WORK, WORK, CUES), {}),
-        }
-
-
-def _face(image: Tensor) -> Tensor:
-    """The part of the frame that matches the recogniser's five-point alignment."""
-    return image[..., 30:126, 32:128]
+    def pictures(self, net: PortraitNet, batch: Batch) -> list[Tensor]:
+        portrait, _ = net(batch["view"], batch["view"], batch["cues"])
+        return [from_bytes(x[..., :3]) for x in (batch["view"], portrait, batch["target"])]
 
 
 def _head(image: Tensor) -> Tensor:

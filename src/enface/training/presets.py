@@ -1,26 +1,91 @@
-"""The named trainings: a task and its schedule."""
+"""The named trainings: a network, its task, and its settings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-from enface.data.prepared import Prepared
+from enface.errors import DataError
+from enface.nets.base import Net
+from enface.nets.detector import DetectorNet
+from enface.nets.frozen import Frozen
+from enface.nets.fusion import FusionNet
+from enface.nets.geometry import GeometryNet
+from enface.nets.pft_gan import PftGan
+from enface.nets.portrait import PortraitNet
+from enface.nets.recogniser import RecogniserNet
+from enface.nets.set_unet import SetUNet
+from enface.nets.vgg import SimplexVgg
 from enface.training.detector_task import DetectorTask
+from enface.training.fusion_task import FusionTask
 from enface.training.geometry_task import GeometryTask
-from enface.training.loop import Schedule
+from enface.training.paper_tasks import PftTask, SetTask, SimplexTask
 from enface.training.portrait_task import PortraitTask
+from enface.training.recogniser_task import RecogniserTask
+from enface.training.settings import PftSettings, SetSettings, Settings, SimplexSettings
 from enface.training.task import Task
+from enface.zoo.recognisers import choose
 
 
 @dataclass(frozen=True)
 class Preset:
-    task: Callable[[Prepared], Task]
-    schedule: Schedule
+    net: Callable[[Any], Net]
+    """From the settings."""
+    task: Callable[[Any, Any, Any], Task]
+    """From the network, the data and the settings."""
+    settings: Settings
+    on_people: dict[str, Any] | None = field(default_factory=dict)
+    """Other defaults on a user's own people. None if it needs the teachers' labels."""
 
 
+def _pft_gan(settings: PftSettings) -> PftGan:
+    encoders = [Frozen(choose(spec)) for spec in settings.encoder]
+    return PftGan(encoders, settings.width, settings.fat, settings.seed_size)
+
+
+def _set_unet(settings: SetSettings) -> SetUNet:
+    uses_features = settings.feature_matching or settings.triplet
+    lineages = [choose(settings.loss_network).lineage] if uses_features else []
+    return SetUNet(settings.width, settings.attention, settings.views, lineages)
+
+
+_FINE_TUNING = {"init": "shipped", "steps": 1000, "rate": 0.0003}
+_ADAM: dict[str, Any] = {"optimiser": "adam", "rate": 1e-4, "momentum": 0.5}
 PRESETS = {
-    "detector": Preset(DetectorTask, Schedule(steps=5000, batch_size=32, rate=0.004)),
-    "geometry": Preset(GeometryTask, Schedule(steps=3500, batch_size=32, rate=0.003)),
+    "pft-gan": Preset(_pft_gan, PftTask, PftSettings(steps=200_000, batch_size=8, **_ADAM)),
+    "set-unet": Preset(_set_unet, SetTask, SetSettings(steps=200_000, batch_size=8, **_ADAM)),
+    "vgg-simplex": Preset(
+        lambda settings: SimplexVgg(settings.width, settings.features),
+        SimplexTask,
+        SimplexSettings(steps=50_000, batch_size=64, rate=0.002),
+    ),
+    "detector": Preset(
+        lambda _: DetectorNet(), DetectorTask, Settings(steps=5000, batch_size=32, rate=0.004), None
+    ),
+    "geometry": Preset(
+        lambda _: GeometryNet(), GeometryTask, Settings(steps=3500, batch_size=32, rate=0.003), None
+    ),
     "portrait": Preset(
-        PortraitTask, Schedule(steps=9200, batch_size=12, rate=0.002, momentum=0.85)
+        lambda _: PortraitNet(),
+        PortraitTask,
+        Settings(steps=9200, batch_size=12, rate=0.002, momentum=0.85),
+        _FINE_TUNING,
+    ),
+    "fusion": Preset(
+        lambda _: FusionNet(),
+        FusionTask,
+        Settings(steps=1200, batch_size=8, rate=0.004, momentum=0.85),
+        _FINE_TUNING,
+    ),
+    "recogniser": Preset(
+        lambda _: RecogniserNet(),
+        RecogniserTask,
+        Settings(steps=7000, batch_size=48, rate=0.004),
+        None,
     ),
 }
+
+
+def preset_of(name: str) -> Preset:
+    if name not in PRESETS:
+        raise DataError(f"{name!r} is not one of {', '.join(PRESETS)}")
+    return PRESETS[name]

@@ -1,12 +1,12 @@
 """What the training loop needs to know about a model."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any
 
 from torch import Tensor, nn
-from torch.export import Dim
 
 from enface.data.samples import Samples
+from enface.nets.base import Net
 
 Batch = dict[str, Tensor]
 
@@ -18,16 +18,13 @@ class Task(nn.Module, ABC):
     one more submodule, whose loss sees detached inputs.
     """
 
-    name: ClassVar[str]
-    """The exported file is `<name>.onnx`."""
-    outputs: ClassVar[tuple[str, ...]]
-    net: nn.Module
+    net: Net
     samples: Samples
 
     @abstractmethod
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """The named, weighted losses of one batch."""
 
-    @abstractmethod
-    def example(self) -> dict[str, tuple[Tensor, dict[int, Dim]]]:
-        """Each input of the exported network: an example, and its free axes."""
+    def pictures(self, net: Any, batch: Batch) -> list[Tensor]:
+        """Rows of images in -1..1 that show what `net`, a copy of this task's, makes of a batch."""
+        return []

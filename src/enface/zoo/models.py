@@ -1,6 +1,8 @@
 """Find the networks' ONNX files, check them, and run them."""
 
 import hashlib
+import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -10,30 +12,19 @@ from numpy.typing import NDArray
 from enface.errors import ModelError
 
 FORMAT, FORMAT_KEY, KIND_KEY = "1", "enface.format", "enface.kind"
-KINDS = ("detector", "geometry", "portrait")
+LINEAGES_KEY, VIEWS_KEY, RECORD_KEY = "enface.lineages", "enface.views", "enface.record"
+KINDS = ("detector", "geometry", "portrait", "fusion", "recogniser")
+"""The shipped networks."""
+PAINTERS = ("pft-gan", "set-unet")
+"""The papers' networks. Either takes the place of `portrait` and `fusion`."""
 SHIPPED = Path(__file__).parent / "weights"
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 
 
-def _model_files(folder: Path | None) -> dict[str, Path]:
-    """For each kind of network, the file in `folder` if it has one, else the shipped one."""
-    files = {kind: SHIPPED / f"{kind}.onnx" for kind in KINDS}
-    if folder is None:
-        return files
-    own = {
-        kind: folder / path.name for kind, path in files.items() if (folder / path.name).is_file()
-    }
-    if not own:
-        raise ModelError(
-            f"{folder}: not a folder with any of {', '.join(f'{kind}.onnx' for kind in KINDS)}"
-        )
-    return files | own
+class Session:
+    """Any ONNX file on ONNX Runtime. Safe to call from several threads."""
 
-
-class Network:
-    """One exported network on ONNX Runtime. Safe to call from several threads."""
-
-    def __init__(self, path: Path, kind: str, device: str = "cpu", threads: int = 0) -> None:
+    def __init__(self, path: Path, device: str = "cpu", threads: int = 0) -> None:
         if device not in _PROVIDERS:
             raise ValueError(f"device must be 'cpu' or 'cuda', not {device!r}")
         if _PROVIDERS[device] not in ort.get_available_providers():
@@ -43,7 +34,7 @@ class Network:
         ort.disable_telemetry_events()
         options = ort.SessionOptions()
         options.intra_op_num_threads = threads
-        options.log_severity_level = 3
+        options.log_severity_level = 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             content = path.read_bytes()
@@ -52,23 +43,67 @@ class Network:
             raise ModelError(f"{path}: cannot be loaded as an ONNX model: {error}") from error
         if _PROVIDERS[device] not in self._session.get_providers():
             raise ModelError(f"{path}: ONNX Runtime could not start on device {device}")
-        notes = self._session.get_modelmeta().custom_metadata_map
-        if notes.get(KIND_KEY) != kind:
-            raise ModelError(f"{path}: not an enface {kind} network")
-        if notes.get(FORMAT_KEY) != FORMAT:
-            raise ModelError(
-                f"{path}: model format {notes.get(FORMAT_KEY)}; this enface reads {FORMAT}"
-            )
+        self.path = path
+        self.notes: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.inputs: dict[str, list[Any]] = {x.name: x.shape for x in self._session.get_inputs()}
         self.digest = hashlib.sha256(content).hexdigest()
 
-    def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
-        return list(self._session.run(None, inputs))
+    def __call__(self, *inputs: NDArray[Any], **named: NDArray[Any]) -> list[NDArray[Any]]:
+        try:
+            return self._session.run(None, dict(zip(self.inputs, inputs, strict=False)) | named)
+        except Exception as error:
+            raise ModelError(f"{self.path}: does not take this input: {error}") from error
 
 
-def load_networks(
-    folder: Path | None = None, device: str = "cpu", threads: int = 0
-) -> dict[str, Network]:
-    """Every kind of network, from `folder` or else the shipped one."""
-    return {
-        kind: Network(path, kind, device, threads) for kind, path in _model_files(folder).items()
-    }
+class Network(Session):
+    """A network that enface exported."""
+
+    def __init__(
+        self, path: Path, kinds: tuple[str, ...], device: str = "cpu", threads: int = 0
+    ) -> None:
+        super().__init__(path, device, threads)
+        self.kind = self.notes.get(KIND_KEY, "")
+        if self.kind not in kinds:
+            raise ModelError(f"{path}: not an enface {' or '.join(kinds)} network")
+        if self.notes.get(FORMAT_KEY) != FORMAT:
+            raise ModelError(
+                f"{path}: model format {self.notes.get(FORMAT_KEY)}; this enface reads {FORMAT}"
+            )
+
+
+class Models:
+    """The networks of a run's folder or of one exported file, and else the shipped ones.
+
+    Each is loaded when first asked for.
+    """
+
+    def __init__(
+        self, model: str | os.PathLike[str] | None = None, device: str = "cpu", threads: int = 0
+    ) -> None:
+        self.device, self.threads = device, threads
+        self.files = {kind: SHIPPED / f"{kind}.onnx" for kind in KINDS}
+        self._loaded: dict[str, Network] = {}
+        self._lock = threading.Lock()
+        own = {} if model is None else self._own_files(Path(model))
+        generators = [kind for kind in ("portrait", *PAINTERS) if kind in own]
+        if len(generators) > 1:
+            raise ModelError(f"{model}: holds {' and '.join(generators)}; name one's .onnx file")
+        self.generator = generators[0] if generators else "portrait"
+        self.files |= own
+
+    def __getitem__(self, kind: str) -> Network:
+        with self._lock:
+            if kind not in self._loaded:
+                self._loaded[kind] = Network(self.files[kind], (kind,), self.device, self.threads)
+            return self._loaded[kind]
+
+    def _own_files(self, model: Path) -> dict[str, Path]:
+        if model.is_file():
+            network = Network(model, KINDS + PAINTERS, self.device, self.threads)
+            self._loaded[network.kind] = network
+            return {network.kind: model}
+        paths = {kind: model / f"{kind}.onnx" for kind in KINDS + PAINTERS}
+        if own := {kind: path for kind, path in paths.items() if path.is_file()}:
+            return own
+        names = ", ".join(path.name for path in paths.values())
+        raise ModelError(f"{model}: not a folder with any of {names}")

@@ -1,0 +1,158 @@
+"""Speed, memory and steadiness of sets, video and galleries, each beside its baseline.
+
+    python scripts/benchmark_sets.py DATA [video] [film] [crops] [photos] [search]
+
+Needs the train and test extras. The videos are made from a Pointing'04 pan sweep.
+"""
+
+import shutil
+import statistics
+import sys
+import tempfile
+import timeit
+from pathlib import Path
+
+from benchmark import process
+
+PANS = [*range(-90, 90, 15), *range(90, -90, -15)]
+FPS, HELD = 30, 10
+
+
+def median_ms(job, repeats=7):
+    return 1000 * statistics.median(timeit.repeat(job, number=1, repeat=repeats))
+
+
+def sweep(data):
+    person = min(data.glob("pointing04/dev/*"))
+    return [person / f"s1_tilt+0_pan{pan:+d}.jpg" for pan in PANS]
+
+
+def make_clip(data, path, seconds):
+    """720p: each pose for a third of a second, with sensor noise and a drifting camera."""
+    import av
+    import cv2
+    import numpy as np
+
+    photos, rng = [cv2.imread(str(photo)) for photo in sweep(Path(data))], np.random.default_rng(0)
+    noises = rng.integers(0, 7, (7, 720, 1280, 3), np.uint8)
+    with av.open(path, "w") as file:
+        stream = file.add_stream("libx264", FPS, {"preset": "veryfast"}, width=1280, height=720)
+        for number in range(int(seconds) * FPS):
+            camera = np.array([[2.5, 0, 160 + 40 * np.sin(number / 25)], [0, 2.5, 0]])
+            photo = photos[number // HELD % len(photos)]
+            image = cv2.warpAffine(photo, camera, (1280, 720), borderMode=cv2.BORDER_REPLICATE)
+            frame = av.VideoFrame.from_ndarray(cv2.add(image, noises[number % 7]), "bgr24")
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode(None))
+
+
+def repeat_clip(source, path, times):
+    import av
+
+    with av.open(path, "w") as out:
+        for turn in range(int(times)):
+            with av.open(source) as file:
+                track = file.streams.video[0]
+                stream = out.streams[0] if turn else out.add_stream_from_template(track)
+                for packet in (packet for packet in file.demux(track) if packet.size):
+                    packet.pts += turn * track.duration
+                    packet.dts += turn * track.duration
+                    packet.stream = stream
+                    out.mux(packet)
+
+
+def in_child(function, *arguments):
+    """A child's peak memory starts from its parent's, so this process holds no pixels."""
+    here = str(Path(__file__).parent)
+    code = f"import sys; sys.path.insert(0, {here!r}); import benchmark_sets as b; "
+    process("-c", code + f"b.{function.__name__}(*sys.argv[1:])", *arguments)
+
+
+def video(data, work):
+    in_child(make_clip, data, work / "24.mp4", 24)
+    in_child(repeat_clip, work / "24.mp4", work / "240.mp4", 10)
+    for length in (24, 240):
+        seconds, peak = process(
+            "-m", "enface", "fuse", work / f"{length}.mp4", "-o", work / "x.png"
+        )
+        print(f"fuse, {length} s of 720p: {length / seconds:.1f}x real time, {peak:.0f} MB")
+
+
+def photos(data, work):
+    for count in (4, 100, 1000):
+        (folder := work / str(count)).mkdir()
+        for number, photo in zip(range(count), sweep(data) * count, strict=False):
+            shutil.copyfile(photo, folder / f"{number}.jpg")
+        seconds, peak = process("-m", "enface", "fuse", folder, "-o", work / "x.png")
+        print(f"fuse, {count} photos: {seconds:.1f} s, {peak:.0f} MB")
+
+
+def film(data, work):
+    in_child(make_clip, data, work / "16.mp4", 16)
+    seconds, peak = process("-m", "enface", "run", work / "16.mp4", "-o", work / "front.mp4")
+    print(f"run, 16 s of 720p: {16 / seconds:.2f}x real time, {peak:.0f} MB")
+    import numpy as np
+
+    import enface
+    from enface.media.video import Video
+
+    frontalizer = enface.Frontalizer()
+    frontalizer.frontalize_video(turn := data / "clips" / "head_turn.gif", work / "turn.mp4")
+    for name, source, out in (("sweep", work / "16.mp4", "front.mp4"), ("real", turn, "turn.mp4")):
+        pairs = zip(Video(source).frames(), Video(work / out).frames(), range(120), strict=False)
+        frames = [(frontalizer.frontalize(a.pixels()).image, b.pixels()) for a, b, _ in pairs]
+        steps = np.abs(np.diff(np.array(frames, float), axis=0)).mean((2, 3, 4))
+        print(f"median change between frames, {name}: one by one, steady {np.median(steps, 0)}")
+
+
+def crops(data, work):
+    import numpy as np
+    import torch
+
+    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+    from layouts_of_makers import iresnet
+
+    import enface
+    from enface.faces.align import PAPER, five_points
+    from enface.faces.crop import Pyramid
+    from enface.faces.finder import Finder
+    from enface.media.read import read_image
+    from enface.nets.frozen import Frozen
+    from enface.training.export import export
+    from enface.zoo.models import Models, Session
+    from enface.zoo.recognisers import choose
+
+    torch.save(iresnet((3, 13, 30, 3), (64, 128, 256, 512), 512), work / "r100.pth")
+    export(Frozen(choose(f"arcface:{work}/r100.pth")), work / "r100.onnx", half=False)
+    finder, shots = Finder(Models()), [Pyramid(read_image(path)) for path in sweep(data)[1:17]]
+    faces = [PAPER.crop(shot, five_points(finder.find(shot)[0].points)) for shot in shots]
+    peer, batch = Session(work / "r100.onnx"), np.zeros((16, 3, 112, 112), np.float32)
+    theirs = median_ms(lambda: peer(batch), 5)
+    print(f"IResNet-100 on 16 crops: {theirs:.0f} ms")
+    for kind in ("views", "both", "portrait"):
+        with enface.Gallery(work / kind, template=kind) as gallery:
+            ours = median_ms(lambda gallery=gallery: gallery.template(faces))
+        print(f"16 crops to a template ({kind}): {ours:.0f} ms, {theirs / ours:.1f}x")
+
+
+def search(_, work):
+    import numpy as np
+
+    import enface
+
+    matrix = np.random.default_rng(0).standard_normal((100_000, 256), np.float32)
+    with enface.Gallery(work / "people.db") as gallery:
+        gallery.add((str(number), row) for number, row in enumerate(matrix))
+        first = median_ms(lambda: gallery.search(matrix[7]), 1)
+        ours, bare = (
+            median_ms(job, 51)
+            for job in (lambda: gallery.search(matrix[7]), lambda: matrix @ matrix[7])
+        )
+    print(f"search of 100,000: {ours:.2f} ms (first {first:.0f} ms); matrix product {bare:.2f} ms")
+
+
+if __name__ == "__main__":
+    for part in (video, photos, film, search, crops):
+        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            with tempfile.TemporaryDirectory() as folder:
+                part(Path(sys.argv[1]), Path(folder))

@@ -1,0 +1,73 @@
+"""The `evaluate` command."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from enface.cli.options import (
+    DATA_HELP,
+    DetectorOption,
+    Device,
+    DeviceOption,
+    JsonOption,
+    LightOption,
+    say,
+    track,
+    training_half,
+)
+from enface.zoo.recognisers import BUILTIN
+
+_LINE = "{protocol}, {group}, {row}: {measure} {value:.1f} by {critic}"
+
+
+def evaluate(
+    data: Annotated[list[str], typer.Option(help=DATA_HELP)],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="A folder for results.json and report.html.")
+    ],
+    model: Annotated[
+        list[str] | None,
+        typer.Option(help="A run or an exported file. Repeat for more.", show_default="shipped"),
+    ] = None,
+    critic: Annotated[
+        list[str] | None,
+        typer.Option(help="A recogniser. Repeat for more.", show_default=BUILTIN),
+    ] = None,
+    protocol: Annotated[
+        list[str] | None,
+        typer.Option(help="yaw, sets, pairs or search.", show_default="the data set's own"),
+    ] = None,
+    fid: Annotated[
+        str, typer.Option(help="FID's Inception weights, `dinov2` (a download) or `none`.")
+    ] = "dinov2",
+    detector: DetectorOption = None,
+    normal_light: LightOption = 7,
+    device: DeviceOption = Device.cpu,
+    as_json: JsonOption = False,
+) -> None:
+    """Score models by the papers' protocols, beside the baselines without frontalization.
+
+    Example: `enface evaluate --data people/ --model shipped --model run --critic sface -o report`
+    """
+    with training_half():
+        from enface.data.layouts import open_data
+        from enface.evaluation import evaluate, report
+
+        data_sets = [open_data(spec, normal_light) for spec in data]
+        bench = evaluate.open_bench(
+            model or ["shipped"], critic or [BUILTIN], detector, device, track
+        )
+        results = evaluate.evaluate(data_sets, bench, protocol or [], fid, out, device)
+    for figure in results["figures"]:
+        if as_json:
+            print(json.dumps(figure))
+        elif figure["measure"].endswith("%") and not figure["group"].endswith("°"):
+            kind = {True: " (dependent)", False: " (independent)", None: ""}[figure["dependent"]]
+            say(_LINE.format(**figure) + kind)
+    for note in results["notes"]:
+        say(note)
+    say(str(out / report.PAGE))
+    if bench.problems:
+        raise typer.Exit(1)

@@ -1,0 +1,53 @@
+"""What `run` and `fuse` share: the loaded networks, the progress, the records and the exit code."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import cv2
+import typer
+
+from enface.batch.plan import Job
+from enface.batch.pool import cores, default_workers
+from enface.batch.runner import Record, Runner
+from enface.cli.options import progress_bar, say
+from enface.portrait.frontalizer import Frontalizer
+
+
+def load(
+    jobs: Sequence[Job],
+    workers: int | None,
+    model: Path | None,
+    size: int,
+    device: str,
+    detector: str | None,
+) -> tuple[Frontalizer, int]:
+    """A frontalizer, and how many jobs to do at a time. Workers left over share a set or video."""
+    workers = workers or default_workers()
+    at_a_time = min(workers, len(jobs))
+    within = workers // at_a_time if any(job.members or job.is_film for job in jobs) else 1
+    threads = max(1, cores() // (at_a_time * within))
+    cv2.setNumThreads(threads)
+    return Frontalizer(model, size, device, threads, detector, within), at_a_time
+
+
+def carry_out(
+    runner: Runner, jobs: Sequence[Job], workers: int, as_json: bool, tell: Callable[[Record], None]
+) -> None:
+    counts: Counter[str] = Counter()
+    with progress_bar(len(jobs) > 1) as bar:
+        for records in bar.track(runner.run(jobs, workers), len(jobs), description=""):
+            for record in records:
+                counts[record["status"]] += 1
+                counts["failures"] += record.get("failures", 0)
+                if as_json:
+                    print(json.dumps(record), flush=True)
+                if record["status"] == "failed":
+                    say(f"error: {record['input']}: {record['error']}")
+                else:
+                    tell(record)
+    if len(jobs) > 1:
+        say(", ".join(f"{counts[status]} {status}" for status in ("done", "unchanged", "failed")))
+    if counts["failed"] or counts["failures"]:
+        raise typer.Exit(1)

@@ -1,0 +1,74 @@
+"""What every data set is read into."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from enface.faces.crop import Pyramid
+from enface.faces.finder import Finder
+from enface.faces.head import Head
+from enface.faces.track import scenes
+from enface.media.read import read_image
+
+Role = Literal["gallery", "probe", "any", "none"]
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A photo or a video of one person."""
+
+    path: Path
+    person: str
+    set: str = ""
+    """The person's photos with the same name here are views of one set."""
+    trains: bool = True
+    role: Role = "any"
+    """Its part in an evaluation. With `any`, the measured pose decides."""
+    yaw: float | None = None
+    target: bool = False
+    """Whether the data set names it as its set's frontal photo."""
+    box: tuple[float, ...] | None = None
+    """Which face is meant: x, y, width, height. Without it, the largest."""
+
+    def faces(self, finder: Finder) -> Iterator[tuple[float | None, Pyramid, Head]]:
+        """The time, pixels and head of each view that shows a face."""
+        if self.box is None:
+            found = scenes(self.path, finder)
+            yield from ((time, photo, heads[0]) for time, photo, heads in found if heads)
+        else:
+            photo = Pyramid(read_image(self.path))
+            yield from ((None, photo, head) for head in finder.in_box(photo, np.array(self.box)))
+
+
+Medium = tuple[Item, ...]
+"""A photo, or frames of one video."""
+
+
+class Pair(NamedTuple):
+    first: Item
+    second: Item
+    fold: int
+
+
+class Template(NamedTuple):
+    person: str
+    media: tuple[Medium, ...]
+
+
+class Split(NamedTuple):
+    gallery: Sequence[Template]
+    probes: Sequence[Template]
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    items: Callable[[], Iterator[Item]]
+    """Streams, so that a million files need no list."""
+    pairs: dict[str, list[Pair]] = field(default_factory=dict)
+    """Verification protocols, by name."""
+    splits: Sequence[Split] = ()
+    """Open-set searches."""

@@ -1,0 +1,74 @@
+"""Read a table as spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from enface.errors import DataError
+
+_TITLE_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    """The file and line, for messages."""
+    cells: dict[str, str]
+
+    def text(self, column: str, needed: bool = False) -> str:
+        if needed and not self.cells.get(column):
+            raise DataError(f"{self.place}: the {column} is empty")
+        return self.cells.get(column, "")
+
+    def number(self, column: str) -> float | None:
+        """With a decimal point or a decimal comma."""
+        text = self.text(column).replace("\N{MINUS SIGN}", "-").removesuffix("°")
+        if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+            raise DataError(f"{self.place}: {column} {text!r} is ambiguous; leave out the comma")
+        if text and not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
+            raise DataError(f"{self.place}: {column} {text!r} is not a number")
+        return float(text.replace(",", ".")) if text else None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DataError(f'{path}: is not UTF-8 text; save it as "CSV UTF-8"') from error
+
+
+def _name(cell: str) -> str:
+    return re.sub(r"[\s_-]+", "_", cell.strip().lower())
+
+
+def read_table(
+    path: Path, needed: tuple[str, ...], aliases: Mapping[str, str] | None = None
+) -> Iterator[Row]:
+    """The rows below the first line that names the `needed` columns, whatever separates them."""
+    text = read_text(path)
+    try:
+        for delimiter in ",;\t|":
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+            for cells, _ in zip(reader, range(_TITLE_ROWS), strict=False):
+                header = [(aliases or {}).get(_name(cell), _name(cell)) for cell in cells]
+                if set(needed) <= set(header):
+                    lines = ((f"{path}, line {reader.line_num}", cells) for cells in reader)
+                    yield from _rows(path, header, lines)
+                    return
+    except csv.Error as error:
+        raise DataError(f"{path}: not a table: {error}") from error
+    raise DataError(f"{path}: needs a header line with the columns {', '.join(needed)}")
+
+
+def _rows(path: Path, header: list[str], lines: Iterator[tuple[str, list[str]]]) -> Iterator[Row]:
+    if twice := {name for name in header if name and header.count(name) > 1}:
+        raise DataError(f"{path}: has two columns for {', '.join(sorted(twice))}")
+    for place, raw in lines:
+        cells = [cell.strip() for cell in raw]
+        if any(cells[len(header) :]):
+            raise DataError(f"{place}: has more cells than the header; quote the one with a comma")
+        if any(cells):
+            yield Row(place, dict(zip(header, cells, strict=False)))

@@ -1,0 +1,141 @@
+"""What each row of an evaluation makes of a set of views, as each critic reads it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from enface.arrays import Floats, Pixels
+from enface.batch.pool import Track, default_workers, in_order
+from enface.data.layouts.items import Item
+from enface.errors import ImageError
+from enface.faces.align import PAPER, five_points
+from enface.faces.crop import Pyramid
+from enface.faces.finder import Finder
+from enface.faces.head import Head
+from enface.faces.recogniser import Recogniser, unit
+from enface.faces.track import revisit
+from enface.portrait.drawing import Face, Generator
+from enface.sets.choose import choose, sharpness
+
+UNTOUCHED, MEAN, POOLED = BASELINES = ("no frontalization", "mean embedding", "pooled faces")
+_SIZE = 256
+_POOL_YAWS = np.radians([20, 40, 60])
+T = TypeVar("T")
+R = TypeVar("R")
+Aligned = tuple[Pyramid, Floats]
+"""An image and its five points."""
+
+
+class View(NamedTuple):
+    item: Item
+    time: float | None
+    head: Head
+
+
+@dataclass
+class Reading:
+    """By row. A set without a face has no entries."""
+
+    embeddings: dict[str, dict[str, Floats]] = field(default_factory=dict)
+    """Then by critic."""
+    crops: dict[str, Pixels] = field(default_factory=dict)
+    """In the papers' alignment, for the rows that make one image."""
+    seconds: dict[str, float] = field(default_factory=dict)
+    """From located faces to the first critic's embedding."""
+
+
+@dataclass
+class Bench:
+    finder: Finder
+    models: dict[str, Generator]
+    critics: dict[str, Recogniser]
+    track: Track
+    views: dict[Item, list[View]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    """Files that cannot be read."""
+
+    @property
+    def rows(self) -> list[str]:
+        return [*BASELINES, *self.models]
+
+    def is_dependent(self, row: str, critic: str) -> bool | None:
+        """Whether the row's model was trained with this critic or its kin. None for a baseline."""
+        model = self.models.get(row)
+        return None if model is None else self.critics[critic].choice.lineage in model.lineages
+
+    def each(self, work: Callable[[T], R], things: Iterable[T]) -> Iterator[R]:
+        return iter(self.track(in_order(work, things, default_workers())))
+
+    def locate(self, items: Iterable[Item]) -> None:
+        """Fill `views` for these items."""
+
+        def find(item: Item) -> list[View]:
+            try:
+                return [View(item, at, head) for at, _, head in item.faces(self.finder)]
+            except ImageError as error:
+                self.problems.append(str(error))
+                return []
+
+        new = [item for item in dict.fromkeys(items) if item not in self.views]
+        self.views.update(zip(new, self.each(find, new), strict=True))
+
+    def read(self, views: Sequence[View], rows: Sequence[str] | None = None) -> Reading:
+        reading = Reading()
+        if not views:
+            return reading
+        faces = list(_faces(views))
+        photos = [(photo, five_points(head.points)) for photo, head in faces]
+        makers: dict[str, Callable[[], list[Aligned]]] = {
+            UNTOUCHED: lambda: [photos[int(np.argmin([head.turn for _, head in faces]))]],
+            MEAN: lambda: photos,
+            POOLED: partial(_pooled, faces),
+            **{name: partial(_drawn, model, faces) for name, model in self.models.items()},
+        }
+        for row in rows or self.rows:
+            if len(faces) == 1 and row in BASELINES and UNTOUCHED in reading.crops:
+                reading.embeddings[row] = reading.embeddings[UNTOUCHED]
+                reading.seconds[row] = reading.seconds[UNTOUCHED]
+                continue
+            start = time.perf_counter()
+            images, reading.embeddings[row] = makers[row](), {}
+            for name, critic in self.critics.items():
+                mean = np.mean([critic.embed(*image) for image in images], 0)
+                reading.embeddings[row][name] = unit(mean)
+                reading.seconds.setdefault(row, time.perf_counter() - start)
+            if row != MEAN:
+                reading.crops[row] = PAPER.crop(*images[0])
+        return reading
+
+
+def _faces(views: Sequence[View]) -> Iterator[Face]:
+    in_turn = sorted(views, key=lambda view: (view.item.path, view.time or 0))
+    for item, run in groupby(in_turn, lambda view: view.item):
+        own = list(run)
+        photos = revisit(item.path, [view.time for view in own])
+        for photo, view in zip(photos, own, strict=False):
+            yield Face(photo, view.head).cut_out(_SIZE)
+
+
+def _pooled(faces: Sequence[Face]) -> list[Aligned]:
+    """Hassner et al.: the mean image of each range of yaw, with every nose turned one way."""
+    pools = defaultdict(list)
+    for photo, head in faces:
+        yaw, crop = head.angles[0], PAPER.crop(photo, five_points(head.points))
+        pools[int(np.digitize(abs(yaw), _POOL_YAWS))].append(crop if yaw > -0.35 else crop[:, ::-1])
+    means = (np.mean(pools[key], 0).round().astype(np.uint8) for key in sorted(pools))
+    return [(Pyramid(mean), np.array(PAPER.points)) for mean in means]
+
+
+def _drawn(model: Generator, faces: Sequence[Face]) -> list[Aligned]:
+    if len(faces) > model.most_views:
+        sharp = np.array([sharpness(*face)[0] for face in faces])
+        chosen, _ = choose([head for _, head in faces], sharp, model.most_views)
+        faces = [faces[index] for index in chosen]
+    drawing = model.draw(faces, _SIZE)
+    return [(Pyramid(drawing.image), drawing.five)]

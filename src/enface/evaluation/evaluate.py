@@ -1,0 +1,88 @@
+"""Run the protocols of some data sets, for several models and critics, and write the report."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from enface.batch.pool import Track
+from enface.data.layouts.items import DataSet
+from enface.errors import DataError, ModelError
+from enface.evaluation import report
+from enface.evaluation.bench import Bench
+from enface.evaluation.features import open_features
+from enface.evaluation.protocols import PROTOCOLS, usual_protocols
+from enface.faces.finder import Finder
+from enface.faces.recogniser import Recogniser
+from enface.portrait.frontalizer import generator_of
+from enface.training.convert import convert
+from enface.zoo.models import Models
+from enface.zoo.recognisers import choose
+
+
+def open_bench(
+    models: Sequence[str], critics: Sequence[str], detector: str | None, device: str, track: Track
+) -> Bench:
+    """A model is `shipped`, or what `--model` takes. The first one's finder serves all."""
+    loaded = [Models(None if spec == "shipped" else spec, device, 1) for spec in models]
+    finder = Finder(loaded[0], detector)
+    generators = [generator_of(model, finder) for model in loaded]
+    readers = [_critic(spec, device) for spec in critics]
+    return Bench(
+        finder,
+        _named(generators, [Path(spec).name for spec in models], models),
+        _named(readers, [reader.choice.name for reader in readers], critics),
+        track,
+    )
+
+
+def _named(things: Sequence[Any], short: Sequence[str], full: Sequence[str]) -> dict[str, Any]:
+    names = [a if a and short.count(a) == 1 else b for a, b in zip(short, full, strict=True)]
+    return dict(zip(names, things, strict=True))
+
+
+def _critic(spec: str, device: str) -> Recogniser:
+    choice = choose(spec)
+    if choice.path.suffix.lower() == ".onnx":
+        return Recogniser(choice, device, 1)
+    with tempfile.TemporaryDirectory() as folder:
+        convert(spec, path := Path(folder) / f"{choice.name}.onnx")
+        return Recogniser(choose(str(path)), device, 1)
+
+
+def evaluate(
+    data_sets: Sequence[DataSet],
+    bench: Bench,
+    protocols: Sequence[str],
+    fid: str,
+    out: Path,
+    device: str,
+) -> dict[str, Any]:
+    """Write `results.json` and `report.html` in `out`, and return what the first holds."""
+    if unknown := set(protocols) - PROTOCOLS.keys():
+        raise DataError(f"{', '.join(sorted(unknown))}: protocols are {', '.join(PROTOCOLS)}")
+    report.check_folder(out)
+    plans = [(data, protocols or usual_protocols(data)) for data in data_sets]
+    notes, features, sections = [], None, []
+    if fid != "none" and any({"yaw", "sets"} & set(names) for _, names in plans):
+        try:
+            features = open_features(fid, device)
+        except ModelError as error:
+            if fid != "dinov2":
+                raise
+            notes.append(f"No Fréchet distance was measured: {error}")
+    for data, names in plans:
+        own = [section for name in names for section in PROTOCOLS[name](data, bench)]
+        if not own:
+            raise DataError(
+                f"{data.name}: nothing to evaluate by {' or '.join(names)}. People need several "
+                "photos each, and those marked for training are left out"
+            )
+        for section in own:
+            section.close(features)
+        sections += own
+    if all(bench.is_dependent(row, critic) for row in bench.models for critic in bench.critics):
+        notes.append("Every critic is dependent, which flatters the models. Add one with --critic.")
+    if missed := sum(not views for views in bench.views.values()):
+        notes.append(f"No face was found in {missed} of {len(bench.views)} files.")
+    return report.write(sections, bench, notes + sorted(bench.problems), out)

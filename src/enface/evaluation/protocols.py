@@ -1,0 +1,195 @@
+"""The papers' protocols. A photo in which no face is found counts as a miss."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from enface.data.layouts.items import DataSet, Item, Medium, Template
+from enface.errors import DataError
+from enface.evaluation import metrics
+from enface.evaluation.bench import UNTOUCHED, Bench, Reading, View
+from enface.evaluation.results import ALL, Section, matrix, similarities
+from enface.faces.recogniser import unit
+
+_SET, _SETS_EACH = 16, 2
+_MAX_TARGET_TURN = 25
+
+
+def _tested(data: DataSet, bench: Bench) -> list[Item]:
+    items = [item for item in data.items() if item.role != "none"]
+    bench.locate(items)
+    return items
+
+
+def _frontality(view: View) -> tuple[bool, float]:
+    return not view.item.target, view.head.turn if view.item.yaw is None else abs(view.item.yaw)
+
+
+def _real_fronts(bench: Bench, views: Sequence[View]) -> dict[str, tuple[View, Reading]]:
+    """Each person's most frontal view, untouched."""
+    fronts = {view.item.person: view for view in sorted(views, key=_frontality, reverse=True)}
+    readings = bench.each(lambda view: bench.read([view], [UNTOUCHED]), fronts.values())
+    return {person: (fronts[person], next(readings)) for person in fronts}
+
+
+def _identify(
+    section: Section,
+    measure: str,
+    probes: Sequence[tuple[str, str, Reading]],
+    gallery: Sequence[tuple[str, Reading]],
+    untouched: bool,
+) -> None:
+    """Probes are a person, a group and a reading. An `untouched` gallery serves every row."""
+    people, groups = (np.array([probe[part] for probe in probes]) for part in (0, 1))
+    mated = people[:, None] == np.array([person for person, _ in gallery])
+    for row, critic in section.cells():
+        asked, enrolled = [probe[2] for probe in probes], [entry[1] for entry in gallery]
+        scores = similarities(asked, row, enrolled, UNTOUCHED if untouched else row, critic)
+        hits = metrics.ranks(scores, mated) == 1
+        cosines = (scores * mated).sum(1) / mated.sum(1).clip(1)
+        for group in dict.fromkeys([*sorted(set(groups), key=lambda g: (len(g), g)), ALL]):
+            own = (groups == group) | (group == ALL)
+            for name, values in ((measure, hits), ("cosine", cosines)):
+                section.add_mean(name, row, critic, values[own], people[own].tolist(), str(group))
+
+
+def by_yaw(data: DataSet, bench: Bench) -> Iterator[Section]:
+    """PFT-GAN's Tables 1 to 4: every other photo against one real frontal photo a person."""
+    photos = [i for i in _tested(data, bench) if all(v.time is None for v in bench.views[i])]
+    named = {item.person for item in photos if item.role == "gallery"}
+    enrolling = [i for i in photos if i.role == ("gallery" if i.person in named else "any")]
+    fronts = _real_fronts(bench, [view for item in enrolling for view in bench.views[item]])
+    enrolled = {view.item for view, _ in fronts.values()}
+    known = named | fronts.keys()
+    items = [i for i in photos if i.role != "gallery" and i not in enrolled and i.person in known]
+    if not items or len(fronts) < 2:
+        return
+    section, probes = Section(data.name, "Rank-1 by yaw", bench), []
+    readings = bench.each(lambda item: bench.read(bench.views[item]), items)
+    for place, (item, reading) in enumerate(zip(items, readings, strict=True)):
+        real = fronts[item.person][1].crops[UNTOUCHED] if item.person in fronts else None
+        section.note(reading, item.person, real, place, len(items))
+        measured = (np.degrees(view.head.angles[0]) for view in bench.views[item])
+        yaw = next(measured, None) if item.yaw is None else item.yaw
+        group = "no face" if yaw is None else f"{min(round(abs(yaw) / 15) * 15, 90)}°"
+        probes.append((item.person, group, reading))
+    _identify(section, "rank-1, %", probes, [(p, r) for p, (_, r) in fronts.items()], True)
+    yield section
+
+
+def by_sets(data: DataSet, bench: Bench) -> Iterator[Section]:
+    """The set paper's Tables 1, 3 and 4, as on Honda/UCSD.
+
+    A set's most frontal view is held out as its target, and up to 32 others make sets of 16. The
+    gallery is the data set's gallery sets, or else each person's real frontal photo.
+    """
+    sets: dict[tuple[str, str, bool], list[View]] = defaultdict(list)
+    for item in _tested(data, bench):
+        sets[item.person, item.set, item.role == "gallery"] += bench.views[item]
+    trials, targets, rng = [], [], np.random.default_rng(0)
+    for (person, _, enrols), views in sets.items():
+        if views:
+            target, *rest = sorted(views, key=_frontality)
+            targets.append(target)
+            drawn = [rest[index] for index in rng.permutation(len(rest))]
+            for number in range(min(max(len(rest) // _SET, len(rest) > 1), _SETS_EACH)):
+                trials.append((person, enrols, target, drawn[number * _SET :][:_SET]))
+    if all(enrols for _, enrols, _, _ in trials):
+        return
+
+    def read(trial: tuple[str, bool, View, list[View]]) -> tuple[Reading, Reading]:
+        *_, target, views = trial
+        is_frontal = target.head.turn < _MAX_TARGET_TURN
+        return bench.read(views), bench.read([target] * is_frontal, [UNTOUCHED])
+
+    section, probes, gallery = Section(data.name, "Sets", bench), [], []
+    for place, (reading, real) in enumerate(bench.each(read, trials)):
+        person, enrols, *_ = trials[place]
+        section.note(reading, person, real.crops.get(UNTOUCHED), place, len(trials))
+        if enrols:
+            gallery.append((person, reading))
+        else:
+            probes.append((person, ALL, reading))
+    if untouched := not gallery:
+        named = [view for view in targets if view.item.role == "gallery"]
+        gallery = [(p, r) for p, (_, r) in _real_fronts(bench, named or targets).items()]
+    if len({person for person, _ in gallery}) > 1:
+        _identify(section, "classification accuracy, %", probes, gallery, untouched)
+    yield section
+
+
+def _read_media(section: Section, media: Sequence[Medium]) -> dict[Medium, Reading]:
+    bench, readings = section.bench, {}
+    distinct = list(dict.fromkeys(media))
+    bench.locate(item for medium in distinct for item in medium)
+    read = bench.each(lambda m: bench.read([v for item in m for v in bench.views[item]]), distinct)
+    for place, (medium, reading) in enumerate(zip(distinct, read, strict=True)):
+        section.note(reading, medium[0].person, None, place, len(distinct))
+        readings[medium] = reading
+    return readings
+
+
+def by_pairs(data: DataSet, bench: Bench) -> Iterator[Section]:
+    """LFW's and CFP's verification. Both photos of a pair are frontalized."""
+    if not data.pairs:
+        return
+    section = Section(data.name, "Verification", bench)
+    readings = _read_media(section, [(item,) for item in data.items()])
+    for name, pairs in data.pairs.items():
+        same = np.array([pair.first.person == pair.second.person for pair in pairs])
+        folds, people = np.array([pair.fold for pair in pairs]), [p.first.person for p in pairs]
+        if len(set(folds)) < 2:
+            raise DataError(f"{data.name}: {name} needs two folds, to set a threshold on the other")
+        sides = (
+            [readings[pair.first,] for pair in pairs],
+            [readings[pair.second,] for pair in pairs],
+        )
+        for row, critic in section.cells():
+            first, second = (matrix(side, row, critic) for side in sides)
+            found = first.any(1) & second.any(1)
+            right = metrics.verified((first * second).sum(1), same, folds) & found
+            section.add_mean("accuracy, %", row, critic, right, people, name)
+    yield section
+
+
+def by_search(data: DataSet, bench: Bench) -> Iterator[Section]:
+    """IJB-A's search, the set paper's Table 2: one portrait a medium, and their mean embedding."""
+    if not data.splits:
+        return
+    section = Section(data.name, "Open-set search", bench)
+    listed = [template for split in data.splits for part in split for template in part]
+    readings = _read_media(section, [medium for template in listed for medium in template.media])
+
+    def embed(templates: Sequence[Template], row: str, critic: str) -> np.ndarray:
+        own = (matrix([readings[m] for m in t.media], row, critic).mean(0) for t in templates)
+        return unit(np.stack(np.broadcast_arrays(*own)))
+
+    for row, critic in section.cells():
+        values = defaultdict(list)
+        for gallery, probes in data.splits:
+            scores = embed(probes, row, critic) @ embed(gallery, row, critic).T
+            mated = np.equal.outer([t.person for t in probes], [t.person for t in gallery])
+            enrolled = mated.any(1)
+            ranks = metrics.ranks(scores[enrolled], mated[enrolled])
+            for rank in (1, 5, 10):
+                values[f"rank-{rank}"].append(100 * (ranks <= rank).mean())
+            for fpir in () if enrolled.all() else (0.01, 0.1):
+                values[f"TPIR at FPIR {fpir}"].append(100 * metrics.tpir(scores, mated, fpir))
+        for group, each in values.items():
+            section.add("identified, %", row, critic, metrics.over_splits(each), len(each), group)
+    yield section
+
+
+PROTOCOLS: dict[str, Callable[[DataSet, Bench], Iterator[Section]]] = {
+    "yaw": by_yaw,
+    "sets": by_sets,
+    "pairs": by_pairs,
+    "search": by_search,
+}
+
+
+def usual_protocols(data: DataSet) -> list[str]:
+    if data.pairs or data.splits:
+        return ["pairs", "search"]
+    return ["yaw"] if data.name.startswith("multipie") else ["yaw", "sets"]

@@ -1,0 +1,223 @@
+"""Recognition by sets: enrol people, then ask who a set shows."""
+
+import io
+import os
+import unicodedata
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from PIL import Image
+
+from enface.arrays import Floats
+from enface.errors import GalleryError
+from enface.faces.align import five_points
+from enface.faces.crop import Pyramid
+from enface.faces.recogniser import Recogniser, unit
+from enface.gallery.store import Store
+from enface.gallery.threshold import CALIBRATIONS, threshold_for
+from enface.media.read import ImageSource
+from enface.media.write import encode
+from enface.portrait.drawing import Drawing
+from enface.portrait.frontalizer import Frontalizer
+from enface.portrait.result import FusedPortrait
+from enface.sets.fuser import Subject
+from enface.sets.survey import Sources, facing_right
+from enface.zoo.recognisers import BUILTIN, choose
+
+TEMPLATES = ("views", "both", "portrait")
+"""What a template is made from. The first is the default."""
+FALSE_MATCH_RATE = 0.01
+_MAX_NAME = 1000
+
+
+class Candidate(NamedTuple):
+    name: str
+    score: float
+    """The cosine to the nearest of the person's sets."""
+
+
+class Match(NamedTuple):
+    """True if someone passed the threshold."""
+
+    name: str | None
+    """None for "unknown"."""
+    threshold: float
+    candidates: tuple[Candidate, ...]
+    """The nearest people, best first, whether they passed or not."""
+
+    def __bool__(self) -> bool:
+        return self.name is not None
+
+
+class Gallery:
+    """People in one SQLite file that only its owner can read. Threads and processes can share it.
+
+    Args:
+        path: The file.
+        recogniser: As `sface` or `arcface:PATH`. A gallery keeps to the one that it began with.
+        template: "views", "portrait" or "both". By default the gallery's own.
+        frontalizer: Makes the portraits; by default the shipped one.
+        create: Whether to make the file if it is missing.
+
+    Example:
+        >>> with Gallery("people.db") as gallery:
+        ...     gallery.enroll("Ada", "photos/ada")
+        ...     print(gallery.identify("clip.mp4").name)
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        recogniser: str = BUILTIN,
+        template: str | None = None,
+        frontalizer: Frontalizer | None = None,
+        create: bool = True,
+    ) -> None:
+        if template not in (None, *TEMPLATES):
+            raise ValueError(f"template must be one of {', '.join(TEMPLATES)}, not {template!r}")
+        self._store = Store(Path(path), create)
+        self._spec, self._given = recogniser, frontalizer
+        self._kind = template or self._store.settings().get("template", TEMPLATES[0])
+
+    def enroll(self, name: str, images: Sources, like: ImageSource | None = None) -> FusedPortrait:
+        """Store one more set of a person, as its portrait and template. Raises as `fuse` does."""
+        name = _clean(name)
+        self._store.check(self._settings)
+        subject = self._frontalizer.subject(images, like)
+        portrait, drawing = subject.portrait(self._frontalizer.generator)
+        entry = name, self._template(subject, drawing), encode(portrait.image, ".jpg")
+        self._store.add([entry], self._settings)
+        return portrait
+
+    def identify(
+        self,
+        images: Sources,
+        like: ImageSource | None = None,
+        top: int = 5,
+        false_match_rate: float = FALSE_MATCH_RATE,
+        threshold: float | None = None,
+    ) -> Match:
+        """Who a set shows. A stranger gets a name with about the chance `false_match_rate`."""
+        return self.search(self.template(images, like), top, false_match_rate, threshold)
+
+    def verify(
+        self,
+        name: str,
+        images: Sources,
+        like: ImageSource | None = None,
+        false_match_rate: float = FALSE_MATCH_RATE,
+        threshold: float | None = None,
+    ) -> Match:
+        """Whether a set shows this person."""
+        own = np.array(self._store.templates(name := _clean(name)))
+        threshold = self._threshold(false_match_rate, len(own), threshold)
+        return _match(
+            [Candidate(name, float((own @ self.template(images, like)).max()))], threshold
+        )
+
+    def template(self, images: Sources, like: ImageSource | None = None) -> Floats:
+        """A set's unit template, for `search` and `add`."""
+        self._store.check(self._settings)
+        return self._template(self._frontalizer.subject(images, like), None)
+
+    def search(
+        self,
+        template: Floats,
+        top: int = 5,
+        false_match_rate: float = FALSE_MATCH_RATE,
+        threshold: float | None = None,
+    ) -> Match:
+        """As `identify`, from a template."""
+        if top < 1:
+            raise ValueError(f"top must be 1 or more, not {top}")
+        self._store.check(self._settings)
+        names, templates = self._store.index()
+        threshold = self._threshold(false_match_rate, len(names), threshold)
+        scores = templates @ _checked(template) if names else np.zeros(0)
+        best: dict[str, Candidate] = {}
+        while len(best) < top and len(scores) and scores[at := scores.argmax()] > -2:
+            best.setdefault(names[at], Candidate(names[at], float(scores[at])))
+            scores[at] = -2
+        return _match(list(best.values()), threshold)
+
+    def add(self, templates: Iterable[tuple[str, Floats]]) -> None:
+        """Store names with ready templates of this gallery's recogniser, all or none."""
+        self._store.add(((_clean(n), _checked(t), None) for n, t in templates), self._settings)
+
+    def people(self) -> dict[str, int]:
+        """Each name, with its number of sets."""
+        return self._store.counts()
+
+    def portraits(self, name: str) -> list[Image.Image]:
+        return [Image.open(io.BytesIO(jpeg)) for jpeg in self._store.portraits(_clean(name))]
+
+    def delete(self, name: str) -> None:
+        """Remove a person, leaving nothing of them in the file."""
+        self._store.delete(_clean(name))
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def _frontalizer(self) -> Frontalizer:
+        return self._given or Frontalizer()
+
+    @cached_property
+    def _recogniser(self) -> Recogniser:
+        return Recogniser(choose(self._spec))
+
+    @property
+    def _settings(self) -> dict[str, str]:
+        name, digest = self._recogniser.choice.name, self._recogniser.session.digest
+        return {"recogniser": name, "digest": digest, "template": self._kind}
+
+    def _template(self, subject: Subject, drawing: Drawing | None) -> Floats:
+        recogniser, parts = self._recogniser, []
+        if self._kind != "portrait":
+            crops = (
+                facing_right(recogniser.alignment.crop(photo, five_points(head.points)), head)
+                for photo, head in subject.faces
+            )
+            parts.append(unit(np.mean([recogniser.read(crop) for crop in crops], 0)))
+        if self._kind != "views":
+            drawing = drawing or subject.portrait(self._frontalizer.generator)[1]
+            parts.append(recogniser.embed(Pyramid(drawing.image), drawing.five))
+        return unit(np.mean(parts, 0))
+
+    def _threshold(self, rate: float, comparisons: int, given: float | None) -> float:
+        if given is not None:
+            return given
+        if not 0 < rate < 1:
+            raise ValueError(f"the false-match rate must be between 0 and 1, not {rate}")
+        if not (calibration := CALIBRATIONS.get((self._settings["digest"][:16], self._kind))):
+            raise GalleryError(f"{self._spec} is not calibrated here, so give it a threshold")
+        return threshold_for(calibration, rate, comparisons)
+
+
+def _match(candidates: list[Candidate], threshold: float) -> Match:
+    passed = candidates and candidates[0].score >= threshold
+    return Match(candidates[0].name if passed else None, threshold, tuple(candidates))
+
+
+def _checked(template: Floats) -> Floats:
+    values = np.asarray(template, np.float32)
+    if values.ndim != 1 or not np.isfinite(values).all() or not values.any():
+        raise ValueError("a template must be one row of finite numbers, not all zero")
+    return unit(values)
+
+
+def _clean(name: str) -> str:
+    """A name as it is typed on any system: macOS spells accents in its own way."""
+    name = unicodedata.normalize("NFC", name).strip()
+    if not 0 < len(name) <= _MAX_NAME or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
+        raise GalleryError(f"{name[:40]!r}: a name is 1 to {_MAX_NAME} characters of text")
+    return name

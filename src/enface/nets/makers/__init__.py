@@ -1,0 +1,1 @@
+"""Other makers' networks, run frozen from their own checkpoints."""

@@ -1,0 +1,39 @@
+"""The generator of both papers' models, which paint an aligned 128 px face."""
+
+import json
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from enface.faces.align import PAPER, five_points
+from enface.faces.crop import transform, zooming
+from enface.portrait.drawing import Drawing, Face
+from enface.zoo.models import LINEAGES_KEY, VIEWS_KEY, Network
+
+
+class Painter:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        counts = [int(count) for count in network.notes[VIEWS_KEY].split("-")]
+        self._per_call, self._fixed = counts[-1], len(counts) == 1
+        self.most_views = max(self._per_call, 16)
+        self.digest = network.digest
+        self.lineages: Sequence[str] = json.loads(network.notes[LINEAGES_KEY])
+
+    def draw(self, faces: Sequence[Face], size: int) -> Drawing:
+        """A network for one view gives its portraits' mean. One for exactly N gets repeats."""
+        crops = np.stack([PAPER.crop(photo, five_points(head.points)) for photo, head in faces])
+        order = np.arange(len(faces))
+        if self._per_call == 1:
+            calls = list(order[:, None])
+        else:
+            calls = [np.resize(order, max(self._per_call, len(order))) if self._fixed else order]
+        portraits, weights = zip(*(self._network(crops[call]) for call in calls), strict=True)
+        image = np.mean(portraits, 0).round().astype(np.uint8)
+        filter_ = cv2.INTER_AREA if size < PAPER.side else cv2.INTER_CUBIC
+        return Drawing(
+            image=cv2.resize(image, (size, size), interpolation=filter_),
+            five=transform(zooming(size / PAPER.side), np.array(PAPER.points)),
+            weights=np.bincount(np.hstack(calls), np.hstack(weights)) / len(calls),
+        )

@@ -1,0 +1,102 @@
+"""A steady frontal video of one person."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import cv2
+import numpy as np
+
+from enface.arrays import Floats, Pixels
+from enface.batch.pool import in_order
+from enface.faces.crop import Pyramid
+from enface.faces.head import Head
+from enface.media.video import Frame, Video
+from enface.portrait.drawing import BACKDROP, Face, Generator
+from enface.sets.people import Person
+from enface.sets.survey import Sighting
+
+_SECONDS = 0.12
+"""The spread of the window in which a head's path is fitted."""
+_MOST_CORRECTED = 0.25
+"""Centimetres. A larger difference from the smooth path is real movement."""
+_CUT = 0.45
+_LONGEST_GAP = 0.6
+_FLICKER = 9.0
+"""A change of about this many levels between frames is smoothed; larger ones are movement."""
+
+
+def shots(everyone: Sequence[Person], index: int) -> list[list[Sighting]]:
+    """One person's unbroken stretches: a stretch belongs to whoever most of its frames show."""
+    owner = {sighting: at for at, person in enumerate(everyone) for sighting in person}
+    stretches: list[list[Sighting]] = []
+    current: list[list[Sighting]] = []
+    for time, together in groupby(sorted(owner, key=lambda s: (s.time, s.face)), lambda s: s.time):
+        current = [s for s in current if (time or 0) - (s[-1].time or 0) < _LONGEST_GAP]
+        for sighting in together:
+            stretch = next((s for s in current if _continues(s[-1], sighting)), [])
+            if not stretch:
+                current.append(stretch)
+                stretches.append(stretch)
+            stretch.append(sighting)
+    return [s for s in stretches if np.bincount([owner[x] for x in s]).argmax() == index]
+
+
+def _continues(before: Sighting, now: Sighting) -> bool:
+    near = np.linalg.norm(before.head.origin - now.head.origin) < 12 * now.head.scale
+    alike = before.embedding.astype(np.float32) @ now.embedding > _CUT
+    return bool(before.time != now.time and near and alike)
+
+
+def smoothed(shot: Sequence[Sighting], mean: Floats) -> Iterator[Head]:
+    """Each frame's head, from a parabola through its neighbours' landmarks."""
+    times = np.array([sighting.time for sighting in shot])
+    for time, sighting in zip(times, shot, strict=True):
+        first, last = np.searchsorted(times, [time - 2.5 * _SECONDS, time + 2.5 * _SECONDS])
+        offsets = (times[first:last] - time) / _SECONDS
+        root = np.exp(-(offsets**2) / 4)[:, None]
+        blend = np.linalg.pinv(root * np.vander(offsets, 3, increasing=True))[0] * root[:, 0]
+        seen = sighting.head.points
+        change = np.tensordot(blend, [s.head.points for s in shot[first:last]], 1) - seen
+        size = np.linalg.norm(change[:, :2], axis=1).mean() / sighting.head.scale
+        yield Head.fit(seen + change * min(1, _MOST_CORRECTED / max(size, 1e-9)), mean)
+
+
+def film(
+    video: Video,
+    stretches: Sequence[Sequence[Sighting]],
+    generator: Generator,
+    mean: Floats,
+    size: int,
+    workers: int,
+) -> Iterator[tuple[float, Pixels]]:
+    """A time and a portrait for every frame; the bare backdrop where the person is not seen."""
+    due: dict[float | None, list[int]] = defaultdict(list)
+    for number, stretch in enumerate(stretches):
+        for sighting in stretch:
+            due[sighting.time].append(number)
+    paths = [smoothed(shot, mean) for shot in stretches]
+
+    def posed() -> Iterator[tuple[Frame, list[tuple[int, Head]]]]:
+        for frame in video.frames():
+            yield frame, [(number, next(paths[number])) for number in due.get(frame.time, ())]
+
+    def draw(job: tuple[Frame, list[tuple[int, Head]]]) -> tuple[float, int | None, Pixels]:
+        frame, heads = job
+        if not heads:
+            return frame.time, None, np.full((size, size, 3), BACKDROP, np.uint8)
+        shot, head = heads[0]
+        return frame.time, shot, generator.draw([Face(Pyramid(frame.pixels()), head)], size).image
+
+    last_shot, last = None, np.zeros(0)
+    for time, shot, image in in_order(draw, posed(), workers):
+        last = _steadied(last, image) if shot is not None and shot == last_shot else image
+        last_shot = shot
+        yield time, last
+
+
+def _steadied(before: Pixels, now: Pixels) -> Pixels:
+    change = cv2.cvtColor(cv2.absdiff(before, now), cv2.COLOR_RGB2GRAY).astype(np.float32)
+    width = len(now) // 64 * 2 + 1
+    kept = 0.6 * np.exp(cv2.blur(change, (width, width)) / -_FLICKER)
+    return cv2.blendLinear(before, now, kept, 1 - kept)

@@ -1,0 +1,92 @@
+"""From a survey to portraits: whose views, which of them, and why not the others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from enface.errors import ImageError, MixedPeopleError, NoFaceError
+from enface.portrait.drawing import Drawing, Face, Generator
+from enface.portrait.result import Dropped, FusedPortrait, Pose, UsedView
+from enface.sets.choose import choose
+from enface.sets.people import MAJORITY, Person, margins, people
+from enface.sets.survey import Sighting, Survey
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One person of a survey, with the views that are to be fused."""
+
+    survey: Survey
+    number: int
+    people: int
+    chosen: list[Sighting]
+    faces: list[Face]
+    dropped: list[Dropped]
+
+    def portrait(self, generator: Generator) -> tuple[FusedPortrait, Drawing]:
+        drawing, names = generator.draw(self.faces, self.survey.size), self.survey.names
+        views = [
+            UsedView(names[s.source], s.time, s.face, s.box, Pose.of(s.head), round(weight, 4))
+            for s, weight in zip(self.chosen, drawing.weights.tolist(), strict=True)
+        ]
+        views.sort(key=lambda view: -view.weight)
+        image, best = Image.fromarray(drawing.image), views[0]
+        return FusedPortrait(
+            image, best.box, best.pose, self.number, self.people, tuple(views), tuple(self.dropped)
+        ), drawing
+
+
+def people_of(survey: Survey) -> list[Person]:
+    """Most often seen first. Raises if there is no one."""
+    if survey.sightings:
+        return people(survey.sightings)
+    causes = [f"{drop.source}: {drop.reason}" for drop in survey.dropped[:3]]
+    message = "; ".join(causes + ["..."] * (len(survey.dropped) > 3)) or "no photos or videos"
+    raise (ImageError if all(drop.failed for drop in survey.dropped) else NoFaceError)(message)
+
+
+def majority(survey: Survey, everyone: Sequence[Person]) -> int:
+    """The index of the person whom the set is about."""
+    votes = np.array([sum(sighting.vote for sighting in person) for person in everyone])
+    if votes[0] > MAJORITY * votes.sum():
+        return 0
+    examples = " and ".join(_place(survey, person[0]) for person in everyone[:2])
+    raise MixedPeopleError(
+        f"the views show {len(everyone)} people, such as {examples}, and none has a majority. "
+        "Pick one with --like PHOTO, or take each with --all-faces"
+    )
+
+
+def most_like(example: Survey, everyone: Sequence[Person]) -> int:
+    """The index of the person who has the largest face of `example`."""
+    wanted = [sighting for sighting in people_of(example)[0] if sighting.face == 1]
+    wanted = wanted or [sighting for sighting in example.sightings if sighting.face == 1]
+    likeness = [margins(wanted[:50], person[:400]).mean() for person in everyone]
+    if max(likeness) <= 0:
+        raise NoFaceError(f"no one in the set looks like {_place(example, wanted[0])}")
+    return int(np.argmax(likeness))
+
+
+def subject(survey: Survey, everyone: Sequence[Person], index: int, most: int) -> Subject:
+    distinct = list({sighting.key: sighting for sighting in everyone[index]}.values())
+    sharp = np.array([sighting.sharp for sighting in distinct])
+    picks, blurred = choose([sighting.head for sighting in distinct], sharp, most)
+    reasons = dict.fromkeys(survey.sightings, "another person")
+    reasons |= dict.fromkeys(everyone[index], "a copy of another view")
+    for sighting, is_blurred in zip(distinct, blurred, strict=True):
+        reasons[sighting] = "blurred" if is_blurred else "better views show the same"
+    chosen = [distinct[pick] for pick in picks]
+    left = sorted(reasons.keys() - set(chosen), key=lambda s: (s.source, s.time or 0, s.face))
+    dropped = [Dropped(survey.names[s.source], s.time, s.face, reasons[s]) for s in left]
+    return Subject(
+        survey, index + 1, len(everyone), chosen, survey.faces(chosen), survey.dropped + dropped
+    )
+
+
+def _place(survey: Survey, sighting: Sighting) -> str:
+    name = survey.names[sighting.source]
+    place = name if isinstance(name, str) else f"image {name}"
+    place += "" if sighting.time is None else f" at {sighting.time:.1f} s"
+    return place + f" (face {sighting.face})" * (sighting.faces > 1)

@@ -1,0 +1,152 @@
+"""A first pass over photos and videos: a small record of each face, and few pixels kept."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from enface.arrays import Floats, Pixels
+from enface.batch.pool import in_order
+from enface.errors import ImageError
+from enface.faces.crop import Pyramid
+from enface.faces.finder import Finder
+from enface.faces.head import Head
+from enface.faces.recogniser import Recogniser
+from enface.faces.track import FRAME_RATE, Scene, revisit, scenes
+from enface.media.read import ImageSource
+from enface.media.search import members
+from enface.portrait.drawing import Face
+from enface.portrait.result import Box, Dropped
+from enface.sets.choose import sharpness
+
+Sources = ImageSource | Iterable[ImageSource]
+"""Photos, videos and folders: one, or any number."""
+
+MAX_SOURCES = 200_000
+NO_FACE = "no face found"
+_KEPT_BYTES = 40 * 2**20
+"""Cut-outs up to this size are kept, which spares a small set its second pass."""
+_AS_LARGE = 0.7
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sighting:
+    """One face in one photo or frame."""
+
+    source: int
+    time: float | None
+    face: int
+    faces: int
+    box: Box
+    head: Head
+    embedding: Floats
+    sharp: float
+    vote: float
+    """1 for the largest face of its picture and those nearly as large; less for the background."""
+    key: bytes
+    """A digest of the face's pixels, which orders views whatever order they came in."""
+
+
+def facing_right(crop: Pixels, head: Head) -> Pixels:
+    """An aligned crop, mirrored if it is turned to the left, so that both profiles look alike."""
+    return crop[:, ::-1] if head.angles[0] < -0.35 else crop
+
+
+@dataclass
+class Survey:
+    size: int
+    sources: list[ImageSource] = field(default_factory=list)
+    names: list[str | int] = field(default_factory=list)
+    """A path, or else the input's position."""
+    sightings: list[Sighting] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    _kept: dict[bytes, Face] = field(default_factory=dict)
+    _kept_bytes: int = 0
+
+    @classmethod
+    def of(
+        cls,
+        images: Sources,
+        finder: Finder,
+        recogniser: Recogniser,
+        size: int,
+        workers: int,
+        rate: float | None = FRAME_RATE,
+    ) -> "Survey":
+        survey = cls(size)
+        survey._list(images)
+
+        def look(source: int) -> list[Sighting] | Dropped:
+            name = survey.names[source]
+            try:
+                found = [
+                    sighting
+                    for scene in scenes(survey.sources[source], finder, rate)
+                    for sighting in survey._sight(source, scene, recogniser)
+                ]
+            except ImageError as error:
+                return Dropped(name, None, None, str(error).removeprefix(f"{name}: "), failed=True)
+            return found or Dropped(name, None, None, NO_FACE)
+
+        for result in in_order(look, range(len(survey.sources)), workers):
+            if isinstance(result, Dropped):
+                survey.dropped.append(result)
+            else:
+                survey.sightings += result
+        survey.sightings.sort(key=lambda sighting: (sighting.key, sighting.head.scale))
+        return survey
+
+    def faces(self, sightings: Sequence[Sighting]) -> list[Face]:
+        """The pixels of these sightings, read again where they were not kept."""
+        faces = {s: self._kept[s.key] for s in sightings if s.key in self._kept}
+        missing = sorted(set(sightings) - faces.keys(), key=lambda s: (s.source, s.time or 0))
+        for source, run in groupby(missing, lambda sighting: sighting.source):
+            own = list(run)
+            times = list(dict.fromkeys(sighting.time for sighting in own))
+            for time, photo in zip(times, revisit(self.sources[source], times), strict=True):
+                faces |= {s: Face(photo, s.head).cut_out(self.size) for s in own if s.time == time}
+        return [faces[sighting] for sighting in sightings]
+
+    def _list(self, images: Sources) -> None:
+        is_one = isinstance(images, str | bytes) or not isinstance(images, Iterable)
+        is_one |= isinstance(images, np.ndarray) and images.ndim < 4
+        listed: Any = [images] if is_one else images
+        for position, image in enumerate(listed):
+            if not isinstance(image, str | os.PathLike):
+                self._add(image, position)
+            else:
+                for path in members(Path(image)):
+                    self._add(path, str(path))
+
+    def _add(self, source: ImageSource, name: str | int) -> None:
+        if len(self.sources) == MAX_SOURCES:
+            raise ImageError(f"past the limit of {MAX_SOURCES:,} photos and videos in a set")
+        self.sources.append(source)
+        self.names.append(name)
+
+    def _sight(self, source: int, scene: Scene, recogniser: Recogniser) -> Iterator[Sighting]:
+        photo: Pyramid = scene.photo
+        for number, found in enumerate(scene.heads, 1):
+            head = replace(found, shape=found.shape.astype(np.float32))
+            sharp, crop = sharpness(photo, head)
+            key = hashlib.blake2b(crop.tobytes(), digest_size=12).digest()
+            if self._kept_bytes < _KEPT_BYTES and key not in self._kept:
+                self._kept[key] = cut = Face(photo, head).cut_out(self.size)
+                self._kept_bytes += cut.photo.levels[0].nbytes
+            yield Sighting(
+                source,
+                scene.time,
+                number,
+                len(scene.heads),
+                Box.of(head, photo),
+                head,
+                recogniser.read(facing_right(crop, head)).astype(np.float16),
+                sharp,
+                min(head.scale / scene.heads[0].scale / _AS_LARGE, 1) ** 4,
+                key,
+            )

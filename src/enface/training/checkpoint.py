@@ -1,0 +1,43 @@
+"""A run's state on disk. Only tensors and plain values are ever read back."""
+
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from enface.errors import DataError, OutputError
+from enface.files import atomic
+
+FORMAT = 1
+
+
+def save(path: Path, state: dict[str, Any]) -> None:
+    try:
+        with atomic(path) as partial, partial.open("wb") as file:
+            torch.save({"format": FORMAT, **state}, file)
+    except RuntimeError as error:  # How torch reports a full disk.
+        raise OutputError(f"{path}: cannot be written: {error}") from error
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[dict[str, Any]]:
+    """The stored state. A part that the block cannot load is reported as the file's fault."""
+    try:
+        state = torch.load(path, "cpu", weights_only=True)
+        if state["format"] != FORMAT:
+            raise DataError(f"{path}: format {state['format']}; this enface reads {FORMAT}")
+        yield state
+    except (
+        RuntimeError,
+        LookupError,
+        ValueError,
+        EOFError,
+        OSError,
+        pickle.UnpicklingError,
+    ) as error:
+        raise DataError(
+            f"{path}: not a checkpoint of this network; give the run's own settings, or another -o"
+        ) from error
