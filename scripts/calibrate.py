@@ -13,9 +13,9 @@ from statistics import NormalDist
 import numpy as np
 
 import enface
-from enface.batch.pool import default_workers, in_order
 from enface.faces.recogniser import unit
 from enface.gallery.threshold import threshold_for
+from enface.pool import default_workers, in_order
 from enface.zoo.hub import digest_of
 from enface.zoo.models import SHIPPED
 

@@ -8,9 +8,9 @@ from collections import Counter
 from itertools import permutations
 from pathlib import Path
 
-from enface.batch.pool import default_workers
 from enface.faces.finder import Finder
 from enface.faces.recogniser import Recogniser
+from enface.pool import default_workers
 from enface.sets.people import MAJORITY, people
 from enface.sets.survey import Survey
 from enface.zoo.models import Models

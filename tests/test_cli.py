@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import FRONT, PROFILE, command
+from conftest import FRONT, PROFILE, command, records
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -40,6 +40,16 @@ def test_one_photo():
 def test_demo():
     assert command("demo").exit_code == 0
     assert Image.open("enface-demo.png").size == (256, 256)
+
+
+def test_models_are_listed(monkeypatch):
+    monkeypatch.setenv("ENFACE_MODELS", "my-models")
+    result = command("models --json")
+    rows = records(result)
+    assert all(row["source"] and row["licence"] for row in rows)
+    assert 20 < sum(row["megabytes"] for row in rows if row["source"] == "in the package") <= 25
+    assert {"sface", "yunet", "builtin"} <= {row["name"] for row in rows}
+    assert "my-models" in result.stderr
 
 
 def test_a_folder_is_mirrored_past_bad_files():
@@ -175,6 +185,12 @@ def test_nothing_to_read_is_a_failure(name):
         "in -o out --face 0",
         "in -o out --face 1 --all-faces",
         "in -o out --model nowhere",
+        "in -o out --background sparkly",
+        "in -o out --background #11223344",
+        "in -o out --crop square",
+        "in -o out --paste --crop arcface",
+        "in -o out --min-confidence 2",
+        "in/a.jpg -o x.jpg --background transparent",
     ],
 )
 def test_wrong_calls(arguments):

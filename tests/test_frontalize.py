@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from PIL import ExifTags, Image, ImageOps
 
 import enface
 from enface.cli.run import SAMPLE
-from enface.zoo.models import SHIPPED
+from enface.zoo.models import QUANTISED, SHIPPED, SOURCE_KEY, Models
 
 
 @pytest.mark.parametrize(
@@ -126,6 +127,20 @@ def test_a_wrong_model_file_is_named(tmp_path, content):
         enface.Frontalizer(tmp_path)
 
 
+def test_the_8_bit_networks_are_copies_of_the_shipped_ones(clean):
+    small, full = Models(), Models(SHIPPED)
+    for kind in QUANTISED:
+        assert small[kind].notes[SOURCE_KEY] == full[kind].digest, "run scripts/quantise.py"
+    assert 0 < face_difference(enface.frontalize(SAMPLE, model=SHIPPED), clean) < 3
+
+
+def test_threads_can_share_a_frontalizer(frontalizer):
+    photos = [FRONT, PROFILE, SAMPLE] * 3
+    with ThreadPoolExecutor(5) as pool:
+        together = list(pool.map(frontalizer.frontalize, photos))
+    assert together == [*map(frontalizer.frontalize, photos[:3])] * 3
+
+
 def test_the_weights_stay_within_25_megabytes():
     assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 25e6
 
@@ -142,6 +157,8 @@ def test_running_imports_nothing_of_the_training_half():
         "numba",
         "scipy",
         "av",
+        "gradio",
+        "ray",
         "huggingface_hub",
         "enface.data",
         "enface.evaluation",

@@ -129,11 +129,8 @@ def test_the_shipped_weights_load_into_torch_and_agree(data, name):
     load_weights(task.net, SHIPPED / f"{name}.onnx")
     sample = task.samples[1]
     if name == "portrait":
-        inputs = {
-            "view": sample["view"].repeat(2, 0).repeat(2, 1),
-            "small": sample["view"],
-            "cues": sample["cues"],
-        }
+        view = sample["view"][..., :3]
+        inputs = {"view": view.repeat(2, 0).repeat(2, 1), "small": view, "cues": sample["cues"]}
     elif name == "fusion":
         views = np.pad(sample["views"], [(0, 0)] * 3 + [(0, 1)], constant_values=255)
         inputs = {"views": views.repeat(2, 1).repeat(2, 2), "small": views}
@@ -146,7 +143,7 @@ def test_the_shipped_weights_load_into_torch_and_agree(data, name):
     with torch.no_grad():
         expected = task.net(*map(torch.tensor, inputs.values()))
     expected = [expected] if name == "recogniser" else expected
-    for ours, theirs in zip(Models()[name](**inputs), expected, strict=True):
+    for ours, theirs in zip(Models(SHIPPED)[name](**inputs), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1 if ours.dtype == np.uint8 else 0.01)
 
 

@@ -8,9 +8,11 @@ from enface.errors import (
     ModelError,
     NoFaceError,
     OutputError,
+    UnusableFaceError,
 )
 from enface.gallery.gallery import Candidate, Gallery, Match
 from enface.portrait.frontalizer import Frontalizer, frontalize, fuse
+from enface.portrait.provenance import Provenance
 from enface.portrait.result import Box, Dropped, FusedPortrait, Portrait, Pose, UsedView
 
 __version__ = "0.2.0"
@@ -31,6 +33,8 @@ __all__ = [
     "OutputError",
     "Portrait",
     "Pose",
+    "Provenance",
+    "UnusableFaceError",
     "UsedView",
     "frontalize",
     "fuse",

@@ -13,6 +13,10 @@ class NoFaceError(EnfaceError):
     """A photo has no face, or not the one asked for."""
 
 
+class UnusableFaceError(NoFaceError):
+    """A face is too small, blurred, hidden or turned away to give a likeness."""
+
+
 class MixedPeopleError(EnfaceError):
     """A set shows several people, and none of them has a majority."""
 

@@ -42,6 +42,11 @@ def numbered(target: Path, face: int) -> Path:
     return target.with_name(f"{target.stem}.face{face}{target.suffix}")
 
 
+def explaining(target: Path) -> Path:
+    """Where the picture of a portrait's provenance goes."""
+    return target.with_name(f"{target.stem}.explain.png")
+
+
 def plan(inputs: Sequence[Path], out: Path) -> list[Job]:
     """One job for each photo named, or found in a folder. No two share a target.
 
@@ -148,6 +153,17 @@ def _without_clashes(named: list[Job]) -> list[Job]:
                 problem = f"would share the output {job.target} with {named[other].source}"
                 named[index] = Job(job.source, job.target, f"{problem}; rename one of them")
     return named
+
+
+def with_explanations(jobs: list[Job]) -> list[Job]:
+    """Refuse the jobs whose target is where another's provenance goes."""
+    taken = {_key(explaining(job.target)) for job in jobs}
+    return [
+        replace(job, problem=f"{job.target} is where --explain writes; rename this input")
+        if _key(job.target) in taken
+        else job
+        for job in jobs
+    ]
 
 
 def _key(target: Path) -> str:

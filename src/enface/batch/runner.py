@@ -3,21 +3,22 @@
 import hashlib
 import itertools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from enface import __version__
-from enface.batch.plan import Job, numbered
-from enface.batch.pool import in_order
+from enface.batch.plan import Job, explaining, numbered
 from enface.errors import EnfaceError, OutputError
 from enface.media import write_video
 from enface.media.write import Stamp, read_stamp
+from enface.pool import in_order
 
 Record = dict[str, Any]
 """One result, as `--json` prints it."""
+Identity = tuple[int, int]
 
 
 class Product(NamedTuple):
@@ -28,46 +29,55 @@ class Product(NamedTuple):
     write: Callable[[Path, Stamp], None]
     report: Record | None = None
     """Told, but not kept. With `failures` in it, the job is done again by a later run."""
+    explain: Callable[[Path, Stamp], None] | None = None
 
 
 @dataclass(frozen=True)
 class Runner:
     """Each output carries a digest of its inputs and options, by which a later run skips it."""
 
-    make: Callable[[Job], Sequence[Product]]
+    make: Callable[[Job], Sequence[Product | EnfaceError]]
+    """A job's outputs by face number. An error fails only its own face."""
     options: Callable[[Job], str] | None
     """All that shapes a job's outputs beside its inputs. None if no job is to be skipped."""
     all_faces: bool = False
     overwrite: bool = False
+    explained: bool = False
 
     def run(self, jobs: Sequence[Job], workers: int) -> Iterator[list[Record]]:
         """The records of each job, in order."""
-        inputs = {known for job in jobs for path in job.files if (known := _identity(path))}
-        return in_order(partial(self._attempt, inputs=inputs), jobs, workers)
+        return in_order(partial(self.attempt, inputs=identities(jobs)), jobs, workers)
 
-    def _attempt(self, job: Job, inputs: set[tuple[int, int]]) -> list[Record]:
+    def attempt(self, job: Job, inputs: Container[Identity | None]) -> list[Record]:
+        """`inputs` are the files that must not be replaced."""
         try:
             if job.problem:
                 raise OutputError(job.problem)
             return self._finish(job, inputs)
         except (EnfaceError, OSError) as error:
-            cause = str(getattr(error, "strerror", None) or error).removeprefix(f"{job.source}: ")
-            return [{"input": str(job.source), "status": "failed", "error": cause}]
+            return [_failure(job, error)]
 
-    def _finish(self, job: Job, inputs: set[tuple[int, int]]) -> list[Record]:
+    def _finish(self, job: Job, inputs: Container[Identity | None]) -> list[Record]:
         digest = self.options and _digest(job, self.options(job))
         if digest and (finished := self._finished(job, digest)):
             return finished
         self._check_replaceable(self._target(job, 1), inputs)
         products = self.make(job)
-        targets = [self._target(job, product.facts["face"]) for product in products]
+        targets = [self._target(job, face + 1) for face in range(len(products))]
         for target in targets[1:]:
             self._check_replaceable(target, inputs)
         if self.all_faces:
             _remove_surplus(job.target, len(products), inputs)
         records = []
-        for (facts, write, report), target in zip(products, targets, strict=True):
-            write(target, {"digest": None if (report or {}).get("failures") else digest, **facts})
+        for product, target in zip(products, targets, strict=True):
+            if isinstance(product, EnfaceError):
+                records.append(_failure(job, product))
+                continue
+            facts, write, report, explain = product
+            stamp = {"digest": None if (report or {}).get("failures") else digest, **facts}
+            if explain:
+                explain(explaining(target), stamp)
+            write(target, stamp)
             records.append(_record(job, target, "done", facts | (report or {})))
         return records
 
@@ -80,20 +90,32 @@ class Runner:
         for face in itertools.count(1):
             target = self._target(job, face)
             facts = _stamp(target) or {}
-            if facts.pop("digest", None) != digest:
+            is_explained = not self.explained or _stamp(explaining(target)) == facts
+            if facts.pop("digest", None) != digest or not is_explained:
                 return []
             records.append(_record(job, target, "unchanged", facts))
             if not self.all_faces or face == facts["faces"]:
                 break
         return records
 
-    def _check_replaceable(self, target: Path, inputs: set[tuple[int, int]]) -> None:
-        if _identity(target) in inputs:
-            raise OutputError(f"the output {target} is one of the inputs")
-        if os.path.exists(target) and not self.overwrite and _stamp(target) is None:
-            raise OutputError(
-                f"{target} exists and is not an enface portrait; --overwrite replaces it"
-            )
+    def _check_replaceable(self, target: Path, inputs: Container[Identity | None]) -> None:
+        for path in (target, explaining(target))[: 1 + self.explained]:
+            if _identity(path) in inputs:
+                raise OutputError(f"the output {path} is one of the inputs")
+            if os.path.exists(path) and not self.overwrite and _stamp(path) is None:
+                raise OutputError(
+                    f"{path} exists and is not an enface portrait; --overwrite replaces it"
+                )
+
+
+def identities(jobs: Iterable[Job]) -> set[Identity]:
+    """Of the jobs' input files."""
+    return {known for job in jobs for path in job.files if (known := _identity(path))}
+
+
+def _failure(job: Job, error: Exception) -> Record:
+    cause = str(getattr(error, "strerror", None) or error).removeprefix(f"{job.source}: ")
+    return {"input": str(job.source), "status": "failed", "error": cause}
 
 
 def _digest(job: Job, options: str) -> str | None:
@@ -114,20 +136,22 @@ def _stamp(path: Path) -> Stamp | None:
     return write_video.read_video_stamp(path) if is_video else read_stamp(path)
 
 
-def _remove_surplus(target: Path, faces: int, inputs: set[tuple[int, int]]) -> None:
+def _remove_surplus(target: Path, faces: int, inputs: Container[Identity | None]) -> None:
     """Drop the portraits that an earlier run made of faces that the photo no longer has."""
     for face in itertools.count(faces + 1):
-        path = numbered(target, face)
-        if not _stamp(path) or _identity(path) in inputs:
+        paths = (path := numbered(target, face), explaining(path))
+        ours = [path for path in paths if _stamp(path) and _identity(path) not in inputs]
+        if not ours:
             return
-        path.unlink()
+        for path in ours:
+            path.unlink()
 
 
 def _record(job: Job, target: Path, status: str, facts: Record) -> Record:
     return {"input": str(job.source), "status": status, "output": str(target), **facts}
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _identity(path: Path) -> Identity | None:
     """The same for every name and link of one file."""
     try:
         status = os.stat(path)

@@ -13,9 +13,9 @@ from enface.cli.options import (
     DeviceOption,
     JsonOption,
     LightOption,
+    needing,
     say,
     track,
-    training_half,
 )
 from enface.zoo.recognisers import BUILTIN
 
@@ -51,7 +51,7 @@ def evaluate(
 
     Example: `enface evaluate --data people/ --model shipped --model run --critic sface -o report`
     """
-    with training_half():
+    with needing("train"):
         from enface.data.layouts import open_data
         from enface.evaluation import evaluate, report
 

@@ -1,20 +1,23 @@
 """The `fuse` command."""
 
 from collections import Counter
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from enface.batch.plan import Job, plan_each, plan_set
-from enface.batch.runner import Product, Record, Runner
+from enface.batch.plan import plan_each, plan_set
+from enface.batch.runner import Record
 from enface.cli import jobs as shared
 from enface.cli.options import (
+    BackgroundOption,
+    ConfidenceOption,
+    CropOption,
     DetectorOption,
     Device,
     DeviceOption,
     EachOption,
+    ExplainOption,
     JsonOption,
     LikeOption,
     ModelOption,
@@ -25,8 +28,8 @@ from enface.cli.options import (
     exit_on_error,
     say,
 )
-from enface.media.write import write_image
-from enface.portrait.result import FusedPortrait
+from enface.faces.quality import MIN_CONFIDENCE
+from enface.portrait.finish import PLAIN
 
 
 def fuse(
@@ -38,6 +41,10 @@ def fuse(
         bool, typer.Option("--all-faces", help="Every person, as NAME.face1.png and so on.")
     ] = False,
     size: SizeOption = 256,
+    background: BackgroundOption = PLAIN,
+    crop: CropOption = None,
+    explain: ExplainOption = False,
+    min_confidence: ConfidenceOption = MIN_CONFIDENCE,
     model: ModelOption = None,
     detector: DetectorOption = None,
     device: DeviceOption = Device.cpu,
@@ -54,15 +61,14 @@ def fuse(
     """
     if all_faces and like:
         raise typer.BadParameter("give --like or --all-faces, not both")
+    order = shared.order(
+        all_faces=all_faces, background=background, crop=crop, explain=explain, overwrite=overwrite
+    )
     with exit_on_error(2):
-        jobs = plan_each(inputs, out) if each else [plan_set(inputs, out, like)]
-        frontalizer, workers = shared.load(jobs, workers, model, size, device, detector)
-        options = frontalizer.set_fingerprint + f" {all_faces}" if each and not like else None
-
-    def make(job: Job) -> list[Product]:
-        views = job.members or ()
-        found = frontalizer.fuse_all(views) if all_faces else [frontalizer.fuse(views, like)]
-        return [Product(p.facts(), partial(write_image, p.image), _report(p)) for p in found]
+        jobs = order.checked(plan_each(inputs, out) if each else [plan_set(inputs, out, like)])
+        networks = model, size, device, detector, min_confidence
+        frontalizer, workers = shared.load(jobs, workers, *networks)
+        runner = order.set_runner(frontalizer, like, resumes=each and not like)
 
     def tell(record: Record) -> None:
         dropped = record.get("dropped", [])
@@ -74,14 +80,4 @@ def fuse(
             left = "; ".join(f"{count} left out: {reason}" for reason, count in reasons.items())
             say(f"{record['fused']} used -> {record['output']}" + f" ({left})" * bool(left))
 
-    runner = Runner(make, (lambda _: options) if options else None, all_faces, overwrite)
     shared.carry_out(runner, jobs, workers, as_json, tell)
-
-
-def _report(portrait: FusedPortrait) -> Record:
-    views = [
-        view._asdict() | {"box": view.box._asdict(), "pose": view.pose._asdict()}
-        for view in portrait.views
-    ]
-    dropped = [drop._asdict() for drop in portrait.dropped]
-    return {"views": views, "dropped": dropped, "failures": sum(drop["failed"] for drop in dropped)}

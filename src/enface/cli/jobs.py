@@ -4,15 +4,24 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import typer
 
+from enface.batch.order import Order
 from enface.batch.plan import Job
-from enface.batch.pool import cores, default_workers
 from enface.batch.runner import Record, Runner
 from enface.cli.options import progress_bar, say
+from enface.pool import cores, default_workers
 from enface.portrait.frontalizer import Frontalizer
+
+
+def order(**options: Any) -> Order:
+    try:
+        return Order(**options)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from error
 
 
 def load(
@@ -22,6 +31,7 @@ def load(
     size: int,
     device: str,
     detector: str | None,
+    min_confidence: float,
 ) -> tuple[Frontalizer, int]:
     """A frontalizer, and how many jobs to do at a time. Workers left over share a set or video."""
     workers = workers or default_workers()
@@ -29,7 +39,7 @@ def load(
     within = workers // at_a_time if any(job.members or job.is_film for job in jobs) else 1
     threads = max(1, cores() // (at_a_time * within))
     cv2.setNumThreads(threads)
-    return Frontalizer(model, size, device, threads, detector, within), at_a_time
+    return Frontalizer(model, size, device, threads, detector, within, min_confidence), at_a_time
 
 
 def carry_out(

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from enface import __version__
-from enface.cli import evaluate, fuse, gallery, run, train
+from enface.cli import app as page
+from enface.cli import evaluate, fuse, gallery, models, run, train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -18,6 +19,8 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(fuse.fuse)
 app.command()(run.demo)
+app.command()(page.app)
+app.command()(models.models)
 for recognising in (
     gallery.enroll,
     gallery.identify,

@@ -57,6 +57,19 @@ LikeOption = Annotated[
     Path | None,
     typer.Option(exists=True, dir_okay=False, help="Take the person who is in this photo."),
 ]
+BackgroundOption = Annotated[
+    str, typer.Option(help="plain, transparent, or a colour such as white or '#204060'.")
+]
+CropOption = Annotated[
+    str | None, typer.Option(help="`arcface` gives the 112 px crop that recognisers take.")
+]
+ExplainOption = Annotated[
+    bool,
+    typer.Option("--explain", help="Also write NAME.explain.png: seen, mirrored and invented."),
+]
+ConfidenceOption = Annotated[
+    float, typer.Option(min=0, max=1, help="Refuse a face with less confidence. 0 refuses none.")
+]
 JsonOption = Annotated[
     bool, typer.Option("--json", help="Print one JSON line a result on standard output.")
 ]
@@ -91,16 +104,17 @@ def track(items: Iterable[T]) -> Iterable[T]:
 def exit_on_error(code: int) -> Iterator[None]:
     try:
         yield
-    except EnfaceError as error:
+    except (EnfaceError, OSError) as error:
         say(f"error: {error}")
         raise typer.Exit(code) from error
 
 
 @contextmanager
-def training_half() -> Iterator[None]:
+def needing(extra: str) -> Iterator[None]:
+    """For a command that imports what only this extra installs."""
     try:
         with exit_on_error(1):
             yield
     except ModuleNotFoundError as error:
-        say(f"error: {error.name} is missing. Install the `train` extra: pip install '.[train]'")
+        say(f"error: {error.name} is missing. Install its extra: pip install '.[{extra}]'")
         raise typer.Exit(2) from error

@@ -1,18 +1,21 @@
 """The `run` and `demo` commands."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from enface.batch.plan import Job, plan
-from enface.batch.runner import Product, Record, Runner
+from enface.batch.plan import plan
+from enface.batch.runner import Record
 from enface.cli import jobs as shared
 from enface.cli.options import (
+    BackgroundOption,
+    ConfidenceOption,
+    CropOption,
     DetectorOption,
     Device,
     DeviceOption,
+    ExplainOption,
     JsonOption,
     ModelOption,
     OverwriteOption,
@@ -21,7 +24,8 @@ from enface.cli.options import (
     exit_on_error,
     say,
 )
-from enface.media.write import write_image
+from enface.faces.quality import MIN_CONFIDENCE
+from enface.portrait.finish import PLAIN
 
 SAMPLE = Path(__file__).parents[1] / "zoo" / "sample.jpg"
 
@@ -51,6 +55,13 @@ def run(
         ),
     ] = False,
     size: SizeOption = 256,
+    background: BackgroundOption = PLAIN,
+    crop: CropOption = None,
+    paste: Annotated[
+        bool, typer.Option("--paste", help="Give the whole photo, with the face made frontal.")
+    ] = False,
+    explain: ExplainOption = False,
+    min_confidence: ConfidenceOption = MIN_CONFIDENCE,
     model: ModelOption = None,
     device: DeviceOption = Device.cpu,
     detector: DetectorOption = None,
@@ -68,22 +79,19 @@ def run(
     """
     if all_faces and face is not None:
         raise typer.BadParameter("give --face or --all-faces, not both")
+    order = shared.order(
+        face=face or 1,
+        all_faces=all_faces,
+        background=background,
+        crop=crop,
+        paste=paste,
+        explain=explain,
+        overwrite=overwrite,
+    )
     with exit_on_error(2):
-        jobs = plan(inputs, out)
-        frontalizer, workers = shared.load(jobs, workers, model, size, device, detector)
-    number = None if all_faces else face or 1
-
-    def options(job: Job) -> str:
-        return f"{frontalizer.set_fingerprint if job.is_film else frontalizer.fingerprint} {number}"
-
-    def make(job: Job) -> list[Product]:
-        if job.is_film:
-            return [Product(*film) for film in frontalizer.films(job.source, number)]
-        if number is None:
-            portraits = frontalizer.frontalize_all(job.source)
-        else:
-            portraits = [frontalizer.frontalize(job.source, number)]
-        return [Product(p.facts(), partial(write_image, p.image)) for p in portraits]
+        jobs = order.checked(plan(inputs, out))
+        networks = model, size, device, detector, min_confidence
+        frontalizer, workers = shared.load(jobs, workers, *networks)
 
     def tell(record: Record) -> None:
         name, is_photo = record["input"], "pose" in record
@@ -94,7 +102,7 @@ def run(
             about = f"yaw {record['pose']['yaw']:.0f}" if is_photo else f"{record['frames']} frames"
             say(f"{name} -> {record['output']} ({record['status']}, {about})")
 
-    shared.carry_out(Runner(make, options, all_faces, overwrite), jobs, workers, as_json, tell)
+    shared.carry_out(order.runner(frontalizer), jobs, workers, as_json, tell)
 
 
 def demo(

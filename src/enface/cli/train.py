@@ -12,9 +12,9 @@ from enface.cli.options import (
     LightOption,
     ModelOption,
     exit_on_error,
+    needing,
     say,
     track,
-    training_half,
 )
 from enface.faces.finder import Finder
 from enface.zoo.models import Models
@@ -40,7 +40,7 @@ def prepare(
     normal_light: LightOption = 7,
 ) -> None:
     """Find and align the training faces, once. Run it again to finish, or to take in changes."""
-    with training_half():
+    with needing("train"):
         if teachers is None:
             from enface.data.gather import gather
             from enface.data.layouts import open_data
@@ -61,7 +61,7 @@ def relabel(
     model: ModelOption = None,
 ) -> None:
     """Label the prepared profiles, and the scenes' false faces, with trained networks."""
-    with training_half():
+    with needing("train"):
         from enface.data import prepared, relabel
 
         finder = Finder(Models(model))
@@ -131,7 +131,7 @@ def train(
         for name, value in context.params.items()
         if name not in ("preset", "config") and value not in (None, (), [])
     }
-    with training_half():
+    with needing("train"):
         from enface.training.launch import launch, settle
 
         with exit_on_error(2):
@@ -147,7 +147,7 @@ def export(
     out: Annotated[Path, typer.Option("--out", "-o", help="An .onnx file; a folder for MTCNN.")],
 ) -> None:
     """Write a network as ONNX in full precision, after checking it against torch."""
-    with training_half():
+    with needing("train"):
         from enface.training.convert import convert
 
         for path, gap in convert(source, out).items():

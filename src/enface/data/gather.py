@@ -11,7 +11,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-from enface.batch.pool import Track, default_workers, in_order
 from enface.data import augment, people
 from enface.data.faces import TILE, TILE_SPAN
 from enface.data.layouts.items import DataSet, Item
@@ -20,6 +19,7 @@ from enface.faces.crop import Pyramid, compose, transform
 from enface.faces.finder import Finder
 from enface.faces.head import Head
 from enface.faces.surface import SPAN
+from enface.pool import Track, default_workers, in_order
 from enface.portrait.mover import Mover
 from enface.portrait.view import WORK
 from enface.zoo.models import Models

@@ -11,6 +11,7 @@ from enface.data import augment
 from enface.data.faces import TILE, Faces, Picker
 from enface.data.samples import Sample, Samples
 from enface.data.shots import Subject, staged
+from enface.faces.align import TIGHT, five_points
 from enface.faces.crop import Pyramid
 from enface.faces.head import Head, Placement, mirrored, rotation
 from enface.faces.surface import frame, sample
@@ -19,11 +20,11 @@ from enface.portrait.view import WORK, View
 _RENDER, _RENDER_SPAN = 232, 38.0
 _KEPT_TARGETS = 6000
 _KINDS = {
-    "pair": (0.2, 0.75),  # A real side view and that person's frontal photo.
-    "blend": (0.24, 0.4),  # Two real profile pairs mixed, so that no one can be learnt by heart.
-    "turned": (0.45, 1.25),  # A frontal photo turned in 3D.
-    "frontal": (0.05, 0.2),  # A frontal photo as it is.
-    "side": (0.06, 0.3),  # A real side view with no truth, beside a stranger's portrait.
+    "pair": (0.16, 0.8),  # A real side view and that person's frontal photo.
+    "blend": (0.18, 0.5),  # Two real profile pairs mixed, so that no one can be learnt by heart.
+    "turned": (0.38, 1.3),  # A frontal photo turned in 3D.
+    "frontal": (0.03, 0.2),  # A frontal photo as it is.
+    "side": (0.25, 0.45),  # A real side view with no truth, beside a stranger's portrait.
 }
 """Each kind's share of the samples, and the size of the geometry errors that it is given."""
 
@@ -33,6 +34,11 @@ class Photo:
     image: Pixels
     head: Head
     bounds: Floats
+    matte: Pixels | None = None
+    """Where the person is, if that is known."""
+
+    def face(self) -> Pixels:
+        return TIGHT.crop(Pyramid(self.image), five_points(self.head.points))
 
 
 class PortraitSamples(Samples):
@@ -47,7 +53,7 @@ class PortraitSamples(Samples):
         self.pick_frontal = Picker(
             data, frontal, {"london": 0.03, "portraits": 0.57, "fairface": 0.4}
         )
-        self.pick_side = Picker(data, sideways, {"portraits": 0.2, "fairface": 0.8})
+        self.pick_side = Picker(data, sideways**1.5, {"portraits": 0.15, "fairface": 0.85})
         self.pick_paired = Picker(
             data, has_front * np.sqrt(sideways), {"london": 0.85, "pointing04": 0.15}
         )
@@ -68,17 +74,18 @@ class PortraitSamples(Samples):
                 (a + share * (b.astype(np.float32) - a)).astype(a.dtype)
                 for a, b in zip(parts, others, strict=True)
             ]
-        pixels, target, cues = parts
+        pixels, target, cues, photo = parts
         pixels, target, cues = _vary(pixels, target, cues, rng, kind in ("pair", "blend"))
         return {
             "view": pixels,
             "cues": cues,
             "target": target,
+            "photo": photo,
             "paired": np.array(float(kind != "side")),
         }
 
     def _example(self, kind: str, rng: Generator) -> list[Pixels]:
-        """A view's pixels, its target and its cues."""
+        """A view's pixels with their matte, its target, its cues, and the face as photographed."""
         front = self.pick_frontal(rng)
         if kind in ("pair", "blend"):
             index = (self.pick_paired if kind == "pair" else self.pick_profile)(rng)
@@ -86,27 +93,41 @@ class PortraitSamples(Samples):
             further = self.data.turn[index] < 50 and rng.random() < 0.4
             photo = self.turned(index, rng) if further else self.photographed(index, rng, 0.7)
         elif kind == "side":
-            photo = self.photographed(self.pick_side(rng), rng, 0)
+            photo = self.photographed(self.pick_side(rng), rng, 0.3)
         elif kind == "turned":
             photo = self.turned(front, rng)
         else:
             photo = self.photographed(front, rng, 0.3)
         head = misread(photo.head, rng, _KINDS[kind][1] * photo.head.turn / 80)
+        face = photo.face()
+        matte = (
+            np.full(photo.image.shape[:2], 255, np.uint8) if photo.matte is None else photo.matte
+        )
+        photo = replace(photo, image=cv2.merge([photo.image, matte]))
         view, pixels = self.view(photo if kind == "blend" else cropped(photo, rng), head)
-        return [pixels, self.target(front)[:, :: -1 if view.mirrored else 1].copy(), view.cues]
+        target = self.target(front)[:, :: -1 if view.mirrored else 1].copy()
+        return [pixels, target, view.cues, face]
+
+    def side_faces(self, most: int) -> Pixels:
+        """Some of the side views that are drawn without a truth; any face if there are none."""
+        rng, pick = np.random.default_rng(0), self.pick_side or self.pick_frontal
+        indices = sorted({pick(rng) for _ in range(most)})
+        return np.stack([self.photographed(index, rng, 0).face() for index in indices])
 
     def photographed(self, index: int, rng: Generator, new_backdrop: float) -> Photo:
         tile = self.data.tiles[index]
         image = augment.colour(tile)
-        if rng.random() < new_backdrop:
+        matte = tile[..., 3] if self.data.labels.matted[index] else None
+        if matte is not None and rng.random() < new_backdrop:
             image = augment.over(tile, augment.backdrop(self.data.scenes, TILE, rng))
-        return Photo(image, self.data.heads[index], self.data.labels.bounds[index])
+        return Photo(image, self.data.heads[index], self.data.labels.bounds[index], matte)
 
     def turned(self, index: int, rng: Generator, least: float = 20) -> Photo:
         subject = Subject(self.data, index).turned(rng, least, 92)
         place = Placement(subject.head.origin, subject.head.scale, rng.normal(0, 0.15))
         shot = subject.shoot(place.crop(_RENDER, _RENDER_SPAN), _RENDER, rng)
-        return Photo(staged(subject, shot, rng), shot.head, np.array([0, 0, _RENDER, _RENDER]))
+        bounds = np.array([0, 0, _RENDER, _RENDER])
+        return Photo(staged(subject, shot, rng), shot.head, bounds, shot.image[..., 3])
 
     def view(self, photo: Photo, head: Head) -> tuple[View, Pixels]:
         left, top, right, bottom = np.ceil(photo.bounds.clip(0, len(photo.image))).astype(int)
@@ -145,7 +166,9 @@ def cropped(photo: Photo, rng: Generator) -> Photo:
 def misread(head: Head, rng: Generator, amount: float) -> Head:
     """The head with errors like the geometry network's: a wrong pose, and misplaced landmarks."""
     amount *= rng.exponential(0.6) + 0.3
-    turn = head.rotation @ rotation(*(amount * rng.normal(0, [0.06, 0.04, 0.015])))
+    too_frontal = -0.03 * np.sign(head.angles[0])
+    errors = rng.normal([too_frontal, 0, 0], [0.07, 0.04, 0.015])
+    turn = head.rotation @ rotation(*(amount * errors))
     points = head.points
     points[:, :2] += (
         0.2
@@ -171,10 +194,11 @@ def _vary(
         target = np.dstack([sample(target[..., :4], at), sample(target[..., 4], at)])
     light = augment.smooth_noise(WORK, 5, rng)
     gain = np.exp(rng.uniform(0, 0.2 if reshape else 0.08) * (light + light[:, ::-1]))
-    both = np.hstack([augment.shade(pixels, gain), augment.shade(target[..., :3].copy(), gain)])
+    both = np.hstack([augment.shade(x[..., :3].copy(), gain) for x in (pixels, target)])
     both = augment.recolour(both, rng, 0.9 if reshape else 0.4)
     if rng.random() < 0.2:
         both = cv2.GaussianBlur(both, (0, 0), rng.uniform(0.5, 1.3))
     elif rng.random() < 0.6:
         both = augment.sharpen(both, rng)
-    return both[:, :WORK].copy(), np.dstack([both[:, WORK:], target[..., 3:]]), cues
+    view, truth = np.hsplit(both, 2)
+    return np.dstack([view, pixels[..., 3]]), np.dstack([truth, target[..., 3:]]), cues

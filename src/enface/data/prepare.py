@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.batch.pool import Track
 from enface.data import prepared
 from enface.data.faces import TILE, TILE_SPAN
 from enface.data.prepared import RECOGNISER, SCENE
@@ -18,6 +17,7 @@ from enface.errors import DataError
 from enface.faces.crop import OUTSIDE, Pyramid, transform
 from enface.faces.head import Head, Placement
 from enface.media.read import read_image
+from enface.pool import Track
 
 _MAX_DOUBT, MAX_TEACHER_YAW = 0.33, np.radians(40)
 """The mesh teacher is trusted within these centimetres and radians.

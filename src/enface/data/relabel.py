@@ -7,7 +7,6 @@ crops and kept only where they agree, are better than any single reading, so it 
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.batch.pool import Track
 from enface.data import augment
 from enface.data.prepare import MAX_TEACHER_YAW, agrees
 from enface.data.prepared import Prepared
@@ -17,6 +16,7 @@ from enface.faces.finder import Finder
 from enface.faces.geometry import Geometry
 from enface.faces.head import Head, Placement, mirrored
 from enface.faces.landmarks import FEATURES
+from enface.pool import Track
 
 _CROPS = 6
 _MAX_DOUBT = 0.2

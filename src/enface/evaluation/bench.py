@@ -11,7 +11,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.batch.pool import Track, default_workers, in_order
 from enface.data.layouts.items import Item
 from enface.errors import ImageError
 from enface.faces.align import PAPER, five_points
@@ -20,6 +19,7 @@ from enface.faces.finder import Finder
 from enface.faces.head import Head
 from enface.faces.recogniser import Recogniser, unit
 from enface.faces.track import revisit
+from enface.pool import Track, default_workers, in_order
 from enface.portrait.drawing import Face, Generator
 from enface.sets.choose import choose, sharpness
 

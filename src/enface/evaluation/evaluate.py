@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from enface.batch.pool import Track
 from enface.data.layouts.items import DataSet
 from enface.errors import DataError, ModelError
 from enface.evaluation import report
@@ -14,6 +13,7 @@ from enface.evaluation.features import open_features
 from enface.evaluation.protocols import PROTOCOLS, usual_protocols
 from enface.faces.finder import Finder
 from enface.faces.recogniser import Recogniser
+from enface.pool import Track
 from enface.portrait.frontalizer import generator_of
 from enface.training.convert import convert
 from enface.zoo.models import Models

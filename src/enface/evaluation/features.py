@@ -15,9 +15,8 @@ from enface.errors import ModelError
 from enface.nets.layers import from_bytes
 from enface.nets.makers.inception import fid_features
 from enface.nets.makers.weights import Weights
-from enface.zoo.hub import HubFile
+from enface.zoo.hub import DINO_FILES
 
-_DINO = "facebook/dinov2-small"
 _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -45,7 +44,7 @@ def open_features(spec: str, device: str) -> Features:
         except RuntimeError as error:
             raise ModelError(f"{spec}: not FID's Inception weights: {error}") from error
         return features
-    config, _ = (HubFile(_DINO, name).fetch() for name in ("config.json", "model.safetensors"))
+    config, _ = (file.fetch() for file in DINO_FILES)
     import transformers
 
     transformers.utils.logging.disable_progress_bar()

@@ -1,6 +1,7 @@
 """Measure a head's pose and 3D landmarks with the geometry network."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import cv2
@@ -43,7 +44,8 @@ class Geometry:
             head = Head.fit(points.mean(0), self.template.shape)
             if _settled(place, head.placement):
                 break
-        return head, float(scores.min())
+        doubt = np.linalg.norm(points[0, :, :2] - points[1, :, :2], axis=1).mean() / head.scale
+        return replace(head, doubt=float(doubt)), float(scores.min())
 
     def follow(self, image: Pyramid, place: Placement, flip: bool) -> tuple[Head, float]:
         """As `locate`, in one reading if the head has hardly moved from `place`."""

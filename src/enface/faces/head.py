@@ -46,6 +46,8 @@ class Head:
     rotation: Floats
     scale: float
     origin: Floats
+    doubt: float = 0
+    """Centimetres between the readings of the photo and of its mirror image, if both were made."""
 
     @classmethod
     def fit(cls, points: Floats, mean: Floats) -> "Head":
@@ -100,10 +102,10 @@ class Head:
     def eased(self) -> "Head":
         """This head with a slight turn taken as part of its shape, so that it is left as it is.
 
-        Up to 6 degrees, undoing the turn would add more error than it removes.
+        Up to 10 degrees, undoing the turn would add more error than it removes.
         """
         yaw, pitch, _ = self.angles
-        share = np.interp(self.turn, (6, 20), (1, 0))
+        share = np.interp(self.turn, (10, 26), (1, 0))
         kept = rotation(share * yaw, share * pitch)
         return replace(self, shape=self.shape @ kept.T, rotation=self.rotation @ kept.T)
 

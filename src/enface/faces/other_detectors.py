@@ -82,6 +82,7 @@ DETECTORS = {
         HubFile(
             "opencv/face_detection_yunet",
             "face_detection_yunet_2023mar.onnx",
+            0.2,
             "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
         ),
     ),

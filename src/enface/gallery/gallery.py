@@ -87,8 +87,8 @@ class Gallery:
         name = _clean(name)
         self._store.check(self._settings)
         subject = self._frontalizer.subject(images, like)
-        portrait, drawing = subject.portrait(self._frontalizer.generator)
-        entry = name, self._template(subject, drawing), encode(portrait.image, ".jpg")
+        portrait = subject.portrait(self._frontalizer.generator)
+        entry = name, self._template(subject, portrait.drawing), encode(portrait.image, ".jpg")
         self._store.add([entry], self._settings)
         return portrait
 
@@ -189,7 +189,7 @@ class Gallery:
             )
             parts.append(unit(np.mean([recogniser.read(crop) for crop in crops], 0)))
         if self._kind != "views":
-            drawing = drawing or subject.portrait(self._frontalizer.generator)[1]
+            drawing = drawing or subject.portrait(self._frontalizer.generator).drawing
             parts.append(recogniser.embed(Pyramid(drawing.image), drawing.five))
         return unit(np.mean(parts, 0))
 

@@ -34,10 +34,12 @@ _ENCODERS: dict[str, dict[str, Any]] = {
 }
 
 
-def check_writable(path: Path) -> None:
+def check_writable(path: Path, transparent: bool = False) -> None:
     """Only formats that can carry the notice are written."""
     if path.suffix.lower() not in _ENCODERS:
         raise OutputError(f"{path}: portraits are written as {', '.join(_ENCODERS)}")
+    if transparent and _ENCODERS[path.suffix.lower()] is _JPEG:
+        raise OutputError(f"{path}: JPEG cannot be transparent; give a .png file")
 
 
 def encode(image: Image.Image, suffix: str = ".png", stamp: Stamp | None = None) -> bytes:
@@ -57,7 +59,7 @@ def encode(image: Image.Image, suffix: str = ".png", stamp: Stamp | None = None)
 
 
 def write_image(image: Image.Image, path: Path, stamp: Stamp | None = None) -> None:
-    check_writable(path)
+    check_writable(path, image.mode == "RGBA")
     with atomic(path) as partial:
         partial.write_bytes(encode(image, path.suffix, stamp))
 

@@ -36,7 +36,7 @@ def write_video(
     if path.suffix.lower() not in FORMATS:
         raise OutputError(f"{path}: videos are written as {', '.join(FORMATS)}")
     container, codec, options, sound_codec = FORMATS[path.suffix.lower()]
-    with atomic(path) as partial, partial.open("wb") as file, source.open() as original:
+    with atomic(path, slow=True) as partial, partial.open("wb") as file, source.open() as original:
         try:
             with av.open(file, "w", container) as out:
                 out.metadata["comment"] = f"{NOTICE} {json.dumps(stamp)}"

@@ -29,7 +29,9 @@ def warp(image: Tensor, flow: Tensor, mirrored: bool = False) -> Tensor:
     line = (torch.arange(size, device=image.device) * 2 + 1) / size - 1
     x, y = line.expand(size, size), line[:, None].expand(size, size)
     grid = resize(flow, image) + torch.stack([-x if mirrored else x, y])
-    return F.grid_sample(image, grid.permute(0, 2, 3, 1), "bilinear", "border", align_corners=False)
+    # The same as padding with the border, which takes ONNX Runtime three times as long.
+    grid = grid.clamp(line[0], line[-1]).permute(0, 2, 3, 1)
+    return F.grid_sample(image, grid, "bilinear", "zeros", align_corners=False)
 
 
 def scaled(channels: int, width: float) -> int:

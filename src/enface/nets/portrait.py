@@ -36,7 +36,7 @@ class PortraitNet(Net):
     """A U-Net that moves and blends pixels, paints what is hidden, and mattes the head."""
 
     kind = "portrait"
-    outputs = ("portrait", "matte")
+    outputs = ("portrait", "matte", "origin")
     scalp: Tensor
 
     def __init__(self) -> None:
@@ -103,15 +103,19 @@ class PortraitNet(Net):
             matte_logit=2 * (coarse[:, 7:] + fine[:, 5:]),
         )
 
-    def forward(self, view: Tensor, small: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, view: Tensor, small: Tensor, cues: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """A view at any size and at 160 px (uint8), and its cues, all channels-last.
 
-        Returns the portrait on its backdrop and the matte, as uint8 at the view's size.
+        Returns the portrait on its backdrop and the matte, as uint8 at the view's size, and the
+        shares that are seen and mirrored, N x 2 x 160 x 160. The rest is invented.
         """
-        plan = self.plan(from_bytes(small), cues.permute(0, 3, 1, 2))
+        cues = cues.permute(0, 3, 1, 2)
+        plan, inside = self.plan(from_bytes(small), cues), cues[:, 2:3]
         figure = render(from_bytes(view), plan)
         matte = crisp(resize(plan.matte_logit, figure))
-        return to_bytes(on_backdrop(figure, matte)), (matte[:, 0] * 255 + 0.5).byte()
+        origin = torch.cat([plan.direct * inside, (1 - plan.direct) * inside.flip(3)], 1)
+        portrait = to_bytes(on_backdrop(figure, matte))
+        return portrait, (matte[:, 0] * 255 + 0.5).byte(), plan.keep * origin
 
     def example(self) -> Inputs:
         size = Dim("size")

@@ -32,6 +32,16 @@ class Face(NamedTuple):
         return Face(piece, self.head.moved(compose(shift, zooming(zoom))))
 
 
+class Layers(NamedTuple):
+    """What a generator that moves pixels knows about its portrait."""
+
+    matte: Pixels
+    landmarks: Floats
+    """N x 2, in the portrait's pixels."""
+    origin: Floats | None
+    """Views x 160 x 160 x 2: each view's seen and mirrored share, if the network tells them."""
+
+
 @dataclass(frozen=True)
 class Drawing:
     image: Pixels
@@ -39,6 +49,14 @@ class Drawing:
     """Where the image has its eyes, nose and mouth corners."""
     weights: Floats
     """Each view's share."""
+    layers: Layers | None = None
+
+    def reordered(self, order: Sequence[int]) -> "Drawing":
+        """The same portrait, with its views in this order."""
+        layers, views = self.layers, list(order)
+        if layers and layers.origin is not None:
+            layers = layers._replace(origin=layers.origin[views])
+        return Drawing(self.image, self.five, self.weights[views], layers)
 
 
 class Generator(Protocol):

@@ -3,26 +3,30 @@
 import math
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from PIL import Image
 
-from enface.batch.pool import default_workers
-from enface.errors import NoFaceError
+from enface.errors import NoFaceError, UnusableFaceError
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.faces.head import Head
+from enface.faces.quality import MIN_CONFIDENCE, Quality, assess, sharpness
 from enface.faces.recogniser import Recogniser
+from enface.faces.surface import SPAN
 from enface.faces.track import FRAME_RATE
 from enface.media.read import ImageSource, name_of, read_image
 from enface.media.video import Video
 from enface.media.write import Stamp
 from enface.media.write_video import write_video
+from enface.pool import default_workers
 from enface.portrait.drawing import Face, Generator
+from enface.portrait.finish import MOST_PASTED_TURN, pasted
 from enface.portrait.mover import Mover
 from enface.portrait.painter import Painter
 from enface.portrait.result import Box, FusedPortrait, Portrait, Pose
@@ -33,6 +37,7 @@ from enface.zoo.recognisers import BUILTIN, choose
 
 MIN_SIZE, MAX_SIZE = 32, 2048
 Model = str | os.PathLike[str] | None
+P = TypeVar("P", bound=Portrait)
 
 
 def generator_of(models: Models, finder: Finder, workers: int = 1) -> Generator:
@@ -59,6 +64,7 @@ class Frontalizer:
         threads: Threads for each network call; 0 means one for each core.
         detector: Another maker's detector, as `yunet` or `scrfd:PATH`.
         workers: Views of a set, or frames, at a time; 0 means one for each core, up to 8.
+        min_confidence: A face with less is refused. 0 refuses none.
 
     Example:
         >>> frontalizer = Frontalizer(size=512)
@@ -73,20 +79,23 @@ class Frontalizer:
         threads: int = 0,
         detector: str | None = None,
         workers: int = 0,
+        min_confidence: float = MIN_CONFIDENCE,
     ) -> None:
         if not isinstance(size, int | np.integer) or not MIN_SIZE <= size <= MAX_SIZE:
             raise ValueError(
                 f"size must be a whole number from {MIN_SIZE} to {MAX_SIZE}, not {size!r}"
             )
-        self._arguments = model, size, device, threads, detector, workers
+        if not 0 <= min_confidence <= 1:
+            raise ValueError(f"min_confidence must be from 0 to 1, not {min_confidence!r}")
+        self._arguments = model, size, device, threads, detector, workers, min_confidence
         self._models = models = Models(model, device, threads)
         self._workers = workers or default_workers()
         self._finder = finder = Finder(models, detector)
-        self.size = size
+        self.size, self._min_confidence = size, min_confidence
         self.generator = generator_of(models, finder, self._workers)
         proposer = finder.other or models["detector"]
         parts = (proposer, models["geometry"], self.generator)
-        self.fingerprint = " ".join([str(size), *(part.digest for part in parts)])
+        self.fingerprint = " ".join([f"{size} {min_confidence}", *(part.digest for part in parts)])
         """Differs between frontalizers that make different portraits of a photo."""
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -104,15 +113,41 @@ class Frontalizer:
         Raises:
             ImageError: The input is not a usable image.
             NoFaceError: It has fewer than `face` faces.
+            UnusableFaceError: That face cannot give a likeness.
         """
         photo, heads = self._find(image, face)
         _check_number(image, face, len(heads))
-        return self._portray(photo, heads, face)
+        return _raised(self._portray(image, photo, heads, face, self.size))
 
     def frontalize_all(self, image: ImageSource) -> list[Portrait]:
-        """A portrait of every face, largest first. Raises as `frontalize` does."""
+        """A portrait of every face, largest first. One that is refused gives a warning.
+
+        Raises as `frontalize` does, if there is no portrait.
+        """
+        return _usable(self.each_face(image))
+
+    def each_face(self, image: ImageSource) -> list[Portrait | UnusableFaceError]:
+        """For every face, its portrait or why there is none."""
         photo, heads = self._find(image, math.inf)
-        return [self._portray(photo, heads, number + 1) for number in range(len(heads))]
+        return [self._portray(image, photo, heads, at + 1, self.size) for at in range(len(heads))]
+
+    def paste(self, image: ImageSource, face: int = 1) -> Portrait:
+        """The whole photo, at its own size, with one face made frontal.
+
+        Raises as `frontalize` does, and `UnusableFaceError` for a turn of over 25 degrees.
+        """
+        photo, heads = self._find(image, face)
+        _check_number(image, face, len(heads))
+        head = heads[face - 1]
+        if head.turn > MOST_PASTED_TURN:
+            raise UnusableFaceError(
+                f"{name_of(image)}: the head is turned by {head.turn:.0f} degrees; past "
+                f"{MOST_PASTED_TURN}, a frontal face does not fit it"
+            )
+        size = int(np.clip(SPAN * head.scale, MIN_SIZE, MAX_SIZE))
+        portrait = _raised(self._portray(image, photo, heads, face, size))
+        whole = pasted(photo.levels[0], head, portrait.drawing.image, portrait.layers.landmarks)
+        return replace(portrait, image=Image.fromarray(whole))
 
     def fuse(self, images: Sources, like: ImageSource | None = None) -> FusedPortrait:
         """One portrait of the person whom most views show, or of the one in the photo `like`.
@@ -124,17 +159,22 @@ class Frontalizer:
             ImageError: No input can be read.
             NoFaceError: None has a face, or no one looks like `like`.
             MixedPeopleError: The views show several people, and none has a majority.
+            UnusableFaceError: None of the person's views can give a likeness.
         """
-        return self.subject(images, like).portrait(self.generator)[0]
+        return _raised(self._fused(self.subject(images, like)))
 
     def fuse_all(self, images: Sources) -> list[FusedPortrait]:
-        """A portrait of each person, the most often seen first."""
+        """A portrait of each person, the most often seen first. Warns as `frontalize_all` does."""
+        return _usable(self.each_person(images))
+
+    def each_person(self, images: Sources) -> list[FusedPortrait | UnusableFaceError]:
+        """For every person, their portrait or why there is none."""
         survey = self._survey(images)
         everyone = fuser.people_of(survey)
         _warn(survey)
         most = self.generator.most_views
         subjects = (fuser.subject(survey, everyone, at, most) for at in range(len(everyone)))
-        return [subject.portrait(self.generator)[0] for subject in subjects]
+        return [self._fused(subject) for subject in subjects]
 
     def subject(self, images: Sources, like: ImageSource | None = None) -> fuser.Subject:
         """The views that `fuse` would use."""
@@ -193,10 +233,45 @@ class Frontalizer:
             raise NoFaceError(f"{name_of(image)}: no face found")
         return photo, heads
 
-    def _portray(self, photo: Pyramid, heads: list[Head], face: int) -> Portrait:
+    def _portray(
+        self, source: ImageSource, photo: Pyramid, heads: list[Head], face: int, size: int
+    ) -> Portrait | UnusableFaceError:
         head = heads[face - 1]
-        image = Image.fromarray(self.generator.draw([Face(photo, head)], self.size).image)
-        return Portrait(image, Box.of(head, photo), Pose.of(head), face, len(heads))
+        quality = assess(photo, head, sharpness(photo, head)[0])
+        which = "the face" if len(heads) == 1 else f"face {face}"
+        if refusal := self._refusal(f"{name_of(source)}: {which}", quality):
+            return refusal
+        drawing = self.generator.draw([Face(photo, head)], size)
+        image, where = Image.fromarray(drawing.image), (Box.of(head, photo), Pose.of(head))
+        return Portrait(image, *where, face, len(heads), quality.confidence, drawing)
+
+    def _fused(self, subject: fuser.Subject) -> FusedPortrait | UnusableFaceError:
+        which = "the best view" + f" of person {subject.number}" * (subject.people > 1)
+        return self._refusal(which, subject.quality) or subject.portrait(self.generator)
+
+    def _refusal(self, which: str, quality: Quality) -> UnusableFaceError | None:
+        if quality.confidence >= self._min_confidence:
+            return None
+        return UnusableFaceError(
+            f"{which} is {quality.flaw} for a likeness: confidence {quality.confidence:.2f} is "
+            f"below the minimum, {self._min_confidence:g}"
+        )
+
+
+def _raised(outcome: P | UnusableFaceError) -> P:
+    if isinstance(outcome, UnusableFaceError):
+        raise outcome
+    return outcome
+
+
+def _usable(outcomes: Sequence[P | UnusableFaceError]) -> list[P]:
+    portraits = [x for x in outcomes if not isinstance(x, UnusableFaceError)]
+    if not portraits:
+        _raised(outcomes[0])
+    for outcome in outcomes:
+        if isinstance(outcome, UnusableFaceError):
+            warnings.warn(f"left out {outcome}", stacklevel=3)
+    return portraits
 
 
 def _check_number(source: ImageSource, face: int, found: int) -> None:

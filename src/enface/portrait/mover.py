@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.batch.pool import in_order
 from enface.faces.align import five_points
 from enface.faces.crop import Pyramid
 from enface.faces.head import Head
 from enface.faces.surface import Template, to_pixels
+from enface.pool import in_order
 from enface.portrait.bend import bends, bent
-from enface.portrait.drawing import Drawing, Face
+from enface.portrait.drawing import Drawing, Face, Layers
 from enface.portrait.view import WORK, View
 from enface.zoo.models import Models
 
@@ -22,11 +22,12 @@ _FACE = (slice(None), slice(14, 32), slice(12, 28))
 
 
 class Encoded(NamedTuple):
-    """One view's own portrait, its matte, and the view's cues, none of them mirrored."""
+    """One view's own portrait, its matte, cues and origin, none of them mirrored."""
 
     image: Pixels
     matte: Pixels
     cues: Floats
+    origin: Floats | None = None
 
 
 class Mover:
@@ -43,22 +44,31 @@ class Mover:
         height, width = photo.levels[0].shape[:2]
         view = View.of(head.eased(), self._template, height, width)
         pixels = view.sample(photo, size)
-        (image,), (matte,) = self._portrait(pixels[None], _shrunk(pixels)[None], view.cues[None])
-        return Encoded(*(cv2.flip(x, 1) if view.mirrored else x for x in (image, matte, view.cues)))
+        outputs = self._portrait(pixels[None], _shrunk(pixels)[None], view.cues[None])
+        image, matte, *origin = (output[0] for output in outputs)
+        parts = [image, matte, view.cues, *map(cv2.merge, origin)]
+        return Encoded(*(cv2.flip(x, 1) if view.mirrored else x for x in parts))
 
     def draw(self, faces: Sequence[Face], size: int) -> Drawing:
         """The first face leads: the portrait has its expression."""
         workers = min(self._workers, len(faces))
         views = list(in_order(lambda face: self.encode(*face, max(size, WORK)), faces, workers))
+        origins = [view.origin for view in views if view.origin is not None]
         if len(views) == 1:
-            image, shape, shares = views[0].image, faces[0].head.eased().shape, np.ones(1)
+            (image, matte), shape, shares = views[0][:2], faces[0].head.eased().shape, np.ones(1)
         else:
             shape, shifts = bends([head for _, head in faces])
             portraits = np.stack([*map(bent, (np.dstack(view[:2]) for view in views), shifts)])
             small, cues = np.stack([*map(_shrunk, portraits)]), np.stack([v.cues for v in views])
-            image, _, weights = self._models["fusion"](portraits, small, cues)
+            image, matte, weights = self._models["fusion"](portraits, small, cues)
             shares = weights[_FACE].mean((1, 2))
-        return Drawing(_shrunk(image, size), to_pixels(five_points(shape), size), shares)
+            origins = [
+                bent(origin, shift).clip(0, 1) * cv2.resize(weight, (WORK, WORK))[..., None]
+                for origin, shift, weight in zip(origins, shifts, weights, strict=False)
+            ]
+        landmarks = to_pixels(shape[:, :2], size)
+        layers = Layers(_shrunk(matte, size), landmarks, np.stack(origins) if origins else None)
+        return Drawing(_shrunk(image, size), five_points(landmarks), shares, layers)
 
 
 def _shrunk(image: Pixels, size: int = WORK) -> Pixels:

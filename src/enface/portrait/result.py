@@ -2,15 +2,23 @@
 
 import math
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+import cv2
 from PIL import Image
 
+from enface.errors import ModelError
+from enface.faces.align import ARCFACE
 from enface.faces.crop import Pyramid
 from enface.faces.head import Head
 from enface.media.write import encode, write_image
+from enface.portrait.drawing import Drawing, Layers
+from enface.portrait.finish import PLAIN, on_background
+from enface.portrait.provenance import Provenance
+
+CROPS = {"arcface": ARCFACE}
 
 
 class Box(NamedTuple):
@@ -49,6 +57,7 @@ class Portrait:
         pose: How the head is turned in the photo.
         face: The face's number: 1 is the largest.
         faces: How many faces were found.
+        confidence: The likeness to expect, from 0 to 1.
     """
 
     image: Image.Image = field(repr=False)
@@ -56,6 +65,46 @@ class Portrait:
     pose: Pose
     face: int
     faces: int
+    confidence: float
+    drawing: Drawing = field(repr=False, compare=False)
+
+    def finished(self, background: str = PLAIN, crop: str | None = None) -> Self:
+        """A copy on another background, "transparent" or a colour, or cropped for "arcface".
+
+        Raises:
+            ModelError: A background was asked of one of the papers' models, which have no matte.
+        """
+        if crop is not None and crop not in CROPS:
+            raise ValueError(f"a crop is one of {', '.join(CROPS)}, not {crop!r}")
+        image = self.drawing.image
+        if background != PLAIN:
+            image = on_background(image, self.layers.matte, background)
+        if crop is not None:
+            matrix = CROPS[crop].matrix(self.drawing.five)
+            image = Pyramid(image).crop(matrix, CROPS[crop].side, cv2.BORDER_REPLICATE)
+        return replace(self, image=Image.fromarray(image))
+
+    @property
+    def layers(self) -> Layers:
+        if self.drawing.layers is None:
+            raise ModelError("this model paints the whole picture, and has no matte or provenance")
+        return self.drawing.layers
+
+    def provenance(self) -> Provenance:
+        """Which parts were seen, mirrored or invented. It maps the portrait as first drawn."""
+        matte, _, origin = self.layers
+        if origin is None:
+            raise ModelError("this model's file tells no provenance; `enface export` its run again")
+        return Provenance.of(origin, matte)
+
+    def explained(self) -> Self:
+        """A copy whose image shows the provenance, with a key."""
+        title = f"Synthesised. Confidence {self.confidence:.2f}"
+        picture = self.provenance().picture(self.drawing.image, self._view_names(), title)
+        return replace(self, image=picture)
+
+    def _view_names(self) -> list[str]:
+        return []
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a PNG, JPEG, WebP, AVIF or TIFF file, marked as synthesised.
@@ -68,7 +117,7 @@ class Portrait:
     def facts(self) -> dict[str, Any]:
         """What the file notes about the portrait."""
         where = {"box": self.box._asdict(), "pose": self.pose._asdict()}
-        return {"face": self.face, "faces": self.faces, **where}
+        return {"face": self.face, "faces": self.faces, **where, "confidence": self.confidence}
 
     def _repr_png_(self) -> bytes:
         return encode(self.image)
@@ -84,6 +133,11 @@ class UsedView(NamedTuple):
     pose: Pose
     weight: float
     """Its share of the face. A portrait's weights sum to 1."""
+
+    @property
+    def name(self) -> str:
+        name = Path(self.source).name if isinstance(self.source, str) else f"image {self.source}"
+        return name if self.time is None else f"{name} at {self.time:.1f} s"
 
 
 class Dropped(NamedTuple):
@@ -110,3 +164,6 @@ class FusedPortrait(Portrait):
 
     def facts(self) -> dict[str, Any]:
         return super().facts() | {"fused": len(self.views)}
+
+    def _view_names(self) -> list[str]:
+        return [view.name for view in self.views]

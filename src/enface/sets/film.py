@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.batch.pool import in_order
 from enface.faces.crop import Pyramid
 from enface.faces.head import Head
 from enface.media.video import Frame, Video
+from enface.pool import in_order
 from enface.portrait.drawing import BACKDROP, Face, Generator
 from enface.sets.people import Person
 from enface.sets.survey import Sighting

@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image
 
 from enface.errors import ImageError, MixedPeopleError, NoFaceError
-from enface.portrait.drawing import Drawing, Face, Generator
+from enface.faces.quality import Quality
+from enface.portrait.drawing import Face, Generator
 from enface.portrait.result import Dropped, FusedPortrait, Pose, UsedView
 from enface.sets.choose import choose
 from enface.sets.people import MAJORITY, Person, margins, people
@@ -25,17 +26,30 @@ class Subject:
     faces: list[Face]
     dropped: list[Dropped]
 
-    def portrait(self, generator: Generator) -> tuple[FusedPortrait, Drawing]:
+    @property
+    def quality(self) -> Quality:
+        """That of the best view."""
+        return max(sighting.quality for sighting in self.chosen)
+
+    def portrait(self, generator: Generator) -> FusedPortrait:
         drawing, names = generator.draw(self.faces, self.survey.size), self.survey.names
+        weights = drawing.weights.tolist()
+        order = sorted(range(len(weights)), key=lambda at: -round(weights[at], 4))
         views = [
             UsedView(names[s.source], s.time, s.face, s.box, Pose.of(s.head), round(weight, 4))
-            for s, weight in zip(self.chosen, drawing.weights.tolist(), strict=True)
+            for s, weight in ((self.chosen[at], weights[at]) for at in order)
         ]
-        views.sort(key=lambda view: -view.weight)
-        image, best = Image.fromarray(drawing.image), views[0]
         return FusedPortrait(
-            image, best.box, best.pose, self.number, self.people, tuple(views), tuple(self.dropped)
-        ), drawing
+            Image.fromarray(drawing.image),
+            views[0].box,
+            views[0].pose,
+            self.number,
+            self.people,
+            self.quality.confidence,
+            drawing.reordered(order),
+            tuple(views),
+            tuple(self.dropped),
+        )
 
 
 def people_of(survey: Survey) -> list[Person]:

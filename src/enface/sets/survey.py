@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.batch.pool import in_order
 from enface.errors import ImageError
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.faces.head import Head
+from enface.faces.quality import Quality, assess, sharpness
 from enface.faces.recogniser import Recogniser
 from enface.faces.track import FRAME_RATE, Scene, revisit, scenes
 from enface.media.read import ImageSource
 from enface.media.search import members
+from enface.pool import in_order
 from enface.portrait.drawing import Face
 from enface.portrait.result import Box, Dropped
-from enface.sets.choose import sharpness
 
 Sources = ImageSource | Iterable[ImageSource]
 """Photos, videos and folders: one, or any number."""
@@ -46,6 +46,7 @@ class Sighting:
     head: Head
     embedding: Floats
     sharp: float
+    quality: Quality
     vote: float
     """1 for the largest face of its picture and those nearly as large; less for the background."""
     key: bytes
@@ -147,6 +148,7 @@ class Survey:
                 head,
                 recogniser.read(facing_right(crop, head)).astype(np.float16),
                 sharp,
+                assess(photo, head, sharp),
                 min(head.scale / scene.heads[0].scale / _AS_LARGE, 1) ** 4,
                 key,
             )

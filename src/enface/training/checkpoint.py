@@ -16,7 +16,7 @@ FORMAT = 1
 
 def save(path: Path, state: dict[str, Any]) -> None:
     try:
-        with atomic(path) as partial, partial.open("wb") as file:
+        with atomic(path, slow=True) as partial, partial.open("wb") as file:
             torch.save({"format": FORMAT, **state}, file)
     except RuntimeError as error:  # How torch reports a full disk.
         raise OutputError(f"{path}: cannot be written: {error}") from error

@@ -52,9 +52,9 @@ def export(net: Net, path: Path, half: bool = True) -> None:
     )
     onnxscript.optimizer.remove_unused_nodes(program.model)
     model = program.model_proto
-    _forget_sources(model.graph)
+    forget_sources(model.graph)
     if half:
-        _halve_kernels(model.graph)
+        halve_kernels(model.graph)
     helper.set_model_props(model, {FORMAT_KEY: FORMAT, KIND_KEY: net.kind, **net.notes()})
     with atomic(path) as partial:
         partial.write_bytes(model.SerializeToString())
@@ -73,14 +73,14 @@ def load_weights(net: nn.Module, path: Path) -> None:
     net.load_state_dict({name: stored[name] for name in wanted}, strict=False)
 
 
-def _forget_sources(graph: onnx.GraphProto) -> None:
+def forget_sources(graph: onnx.GraphProto) -> None:
     """The exporter notes stack traces, with this machine's paths, on every part."""
     del graph.value_info[:]
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del part.metadata_props[:]
 
 
-def _halve_kernels(graph: onnx.GraphProto) -> None:
+def halve_kernels(graph: onnx.GraphProto) -> None:
     for tensor in graph.initializer:
         if len(tensor.dims) == 4 and tensor.data_type == onnx.TensorProto.FLOAT:
             name = tensor.name

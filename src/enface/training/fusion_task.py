@@ -33,7 +33,7 @@ class FusionTask(Task):
         shown = present.flatten() > 0
         with torch.no_grad():
             views = batch["views"].flatten(0, 1)[shown]
-            portraits, mattes = self.portrait(views, views, cues[shown])
+            portraits, mattes, _ = self.portrait(views, views, cues[shown])
             own = from_bytes(torch.cat([portraits, mattes[..., None]], 3))[shown.cumsum(0) - 1]
             mirrored = batch["mirrored"].reshape(-1, 1, 1, 1) > 0
             own, cues = (

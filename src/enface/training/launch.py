@@ -6,12 +6,12 @@ from typing import Any
 
 import torch
 
-from enface.batch.pool import Track
 from enface.data import people, prepared
 from enface.data.faces import Faces
 from enface.data.gather import gather
 from enface.data.layouts import open_data
 from enface.errors import DataError
+from enface.pool import Track
 from enface.training import loop
 from enface.training.export import load_weights
 from enface.training.presets import preset_of

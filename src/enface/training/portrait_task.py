@@ -10,13 +10,17 @@ from enface.faces.align import TIGHT
 from enface.nets.discriminator import PatchDiscriminator
 from enface.nets.layers import from_bytes
 from enface.nets.portrait import PortraitNet, crisp, on_backdrop, prior, render
-from enface.training.losses import Likeness, adversarial, detail, face_of, weighted
+from enface.training.losses import Likeness, adversarial, detail, face_of, read_both, weighted
 from enface.training.settings import Settings
 from enface.training.task import Batch, Task
+
+_USUAL_SIDES = 192
 
 
 class PortraitTask(Task):
     net: PortraitNet
+    samples: PortraitSamples
+    usual_side: Tensor
 
     def __init__(self, net: PortraitNet, data: Faces, settings: Settings) -> None:
         super().__init__()
@@ -24,14 +28,17 @@ class PortraitTask(Task):
         self.samples = PortraitSamples(data)
         self.critic = PatchDiscriminator()
         self.likeness = Likeness(data.recogniser, TIGHT)
+        self.register_buffer("usual_side", self._usual_side(), persistent=False)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         view, target = (from_bytes(batch[name]).contiguous() for name in ("view", "target"))
+        view, ground = view[:, :3], (-view[:, 3:]).clamp(0, 1)
         cues = batch["cues"].permute(0, 3, 1, 2).contiguous()
         paired = batch["paired"][:, None, None, None]
         truth, matte, known = target[:, :3], (target[:, 3:4] + 1) / 2, (target[:, 4:] + 1) / 2
         plan = self.net.plan(view, cues)
-        figure = render(view, plan)
+        unpainted = plan._replace(paint=F.pad(plan.paint, (0, 0, 0, 0, 0, 1)))
+        figure, leaked = render(torch.cat([view, ground], 1), unpainted).split(3, 1)
 
         # What the photo hides cannot be known, so there the mirrored truth is as good an answer.
         # Asking for the real one would teach the network to blur.
@@ -42,7 +49,7 @@ class PortraitTask(Task):
         pixel = weighted((figure - truth).abs(), own * seen)
         pixel = pixel + 0.5 * weighted((figure - truth.flip(3)).abs(), twin * (1 - seen))
         tone = weighted(F.avg_pool2d(figure - truth, 8).abs(), F.avg_pool2d(own, 8))
-        anchor = (1 - paired) * seen * cues[:, 2:3] * cues[:, :1].clamp(0, 1)
+        anchor = (1 - paired) * (1 - ground) * seen * cues[:, 2:3] * cues[:, :1].clamp(0, 1)
         drift = weighted(
             F.avg_pool2d(face_of(figure - view), 8).abs(), F.avg_pool2d(face_of(anchor), 8)
         )
@@ -53,13 +60,15 @@ class PortraitTask(Task):
         judged = known * sampled * matte * cut_out
         fooled, critic = adversarial(self.critic, _head(figure * judged), _head(truth * judged))
 
-        # The recogniser costs as much as all the rest, so it sees half of each batch. It gets no
-        # unpaired view, which it would pull back towards a profile.
-        half = batch["paired"].argsort(descending=True, stable=True)[: max(1, len(view) // 2)]
+        # The recogniser costs as much as all the rest, so it sees half of each batch's pairs.
+        half = batch["paired"].argsort(descending=True, stable=True)[: max(1, len(view) * 5 // 12)]
         real = on_backdrop(truth, matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), paired * known * sampled)
         identity, features = self.likeness(face_of(fake)[half], face_of(real)[half])
+        lone = batch["paired"] == 0
         return {
+            "unpaired": 10 * self._unpaired(on_backdrop(figure, cut_out), batch["photo"], lone),
+            "leak": 6 * weighted(leaked, cut_out * cues[:, 2:3]),
             "pixel": 3 * pixel,
             "tone": 3 * tone,
             "drift": 1.5 * drift,
@@ -68,14 +77,38 @@ class PortraitTask(Task):
             "fill": weighted((plan.fill - truth).abs(), own * (0.2 + seen)),
             "identity": 3 * identity.mean(),
             "features": 2.5 * features.mean(),
-            "adversarial": 0.35 * fooled,
+            "adversarial": 0.45 * fooled,
             "critic": critic,
             "hidden": 0.5 * weighted(plan.direct, (cues[:, 1:2] > 0.4) * cues[:, 2:3].flip(3)),
             "flow": 400 * sum(plan.flow.diff(dim=axis).square().mean() for axis in (2, 3)),
         }
 
+    def _unpaired(self, portraits: Tensor, photos: Tensor, lone: Tensor) -> Tensor:
+        """The identity loss of side views that have no frontal photo, against the view itself.
+
+        The recogniser would pull the portrait back towards a profile. So it sees the near half
+        beside its mirror image, and the target loses what all side views have in common.
+        """
+        if not lone.any():
+            return portraits.new_zeros(())
+        near = face_of(portraits[lone])
+        side = near.shape[3]
+        left = torch.sigmoid((side - 1) / 2 - torch.arange(side, device=near.device))
+        _, (drawn, seen) = read_both(
+            self.likeness.recogniser, torch.lerp(near.flip(3), near, left), from_bytes(photos[lone])
+        )
+        return (1 - F.cosine_similarity(drawn, seen - self.usual_side)).sum() / len(lone)
+
+    @torch.no_grad()
+    def _usual_side(self) -> Tensor:
+        faces = torch.tensor(self.samples.side_faces(_USUAL_SIDES))
+        parts = [self.likeness.recogniser.read(from_bytes(x))[1] for x in faces.split(16)]
+        # Shrunk where there are few faces, whose mean would hold their identity.
+        return torch.cat(parts).sum(0) / (len(faces) + 8)
+
     def pictures(self, net: PortraitNet, batch: Batch) -> list[Tensor]:
-        portrait, _ = net(batch["view"], batch["view"], batch["cues"])
+        view = batch["view"][..., :3]
+        portrait, *_ = net(view, view, batch["cues"])
         return [from_bytes(x[..., :3]) for x in (batch["view"], portrait, batch["target"])]
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
 from enface.errors import ModelError
 
@@ -12,17 +13,16 @@ from enface.errors import ModelError
 class HubFile:
     repository: str
     name: str
+    megabytes: float
+    """About."""
     sha256: str | None = None
 
     def fetch(self) -> Path:
-        """The file, downloaded once into `ENFACE_MODELS` or else Hugging Face's own cache."""
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        import huggingface_hub
+        """The file, downloaded once into `model_folder`."""
 
-        folder = os.environ.get("ENFACE_MODELS")
         try:
             path = Path(
-                huggingface_hub.hf_hub_download(self.repository, self.name, cache_dir=folder)
+                _hub().hf_hub_download(self.repository, self.name, cache_dir=model_folder())
             )
         except Exception as error:  # Its errors include those of the HTTP client.
             raise ModelError(
@@ -31,6 +31,22 @@ class HubFile:
         if self.sha256 and digest_of(path) != self.sha256:
             raise ModelError(f"{path}: is not the file that {self.repository} published")
         return path
+
+
+DINO = "facebook/dinov2-small"
+DINO_FILES = HubFile(DINO, "config.json", 0), HubFile(DINO, "model.safetensors", 88)
+
+
+def _hub() -> ModuleType:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import huggingface_hub.constants
+
+    return huggingface_hub
+
+
+def model_folder() -> Path:
+    """`ENFACE_MODELS`, or else Hugging Face's own cache."""
+    return Path(os.environ.get("ENFACE_MODELS") or _hub().constants.HF_HUB_CACHE).expanduser()
 
 
 def digest_of(path: Path) -> str:

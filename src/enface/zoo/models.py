@@ -15,6 +15,8 @@ FORMAT, FORMAT_KEY, KIND_KEY = "1", "enface.format", "enface.kind"
 LINEAGES_KEY, VIEWS_KEY, RECORD_KEY = "enface.lineages", "enface.views", "enface.record"
 KINDS = ("detector", "geometry", "portrait", "fusion", "recogniser")
 """The shipped networks."""
+QUANTISED, SOURCE_KEY = ("detector", "geometry", "portrait"), "enface.source"
+"""Those that a CPU runs from an 8-bit copy, which notes the SHA-256 of its source."""
 PAINTERS = ("pft-gan", "set-unet")
 """The papers' networks. Either takes the place of `portrait` and `fusion`."""
 SHIPPED = Path(__file__).parent / "weights"
@@ -82,6 +84,8 @@ class Models:
     ) -> None:
         self.device, self.threads = device, threads
         self.files = {kind: SHIPPED / f"{kind}.onnx" for kind in KINDS}
+        if device == "cpu":
+            self.files |= {kind: SHIPPED / f"{kind}.int8.onnx" for kind in QUANTISED}
         self._loaded: dict[str, Network] = {}
         self._lock = threading.Lock()
         own = {} if model is None else self._own_files(Path(model))

@@ -64,13 +64,13 @@ RECORDS = {
     "sface": Record(
         ARCFACE, "RGB", 0, 1, "huggingface.co/opencv/face_recognition_sface", "Apache-2.0",
         file=HubFile(
-            "opencv/face_recognition_sface", "face_recognition_sface_2021dec.onnx",
+            "opencv/face_recognition_sface", "face_recognition_sface_2021dec.onnx", 39,
             "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
         ),
     ),
     "auraface": replace(
         _ARCFACE, source="huggingface.co/fal/AuraFace-v1", licence="Apache-2.0",
-        file=HubFile("fal/AuraFace-v1", "glintr100.onnx"),
+        file=HubFile("fal/AuraFace-v1", "glintr100.onnx", 261),
     ),
     "arcface": _ARCFACE,
     "lightcnn": Record(

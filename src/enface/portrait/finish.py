@@ -1,0 +1,91 @@
+"""Put a drawn portrait on another background, or back into its photo."""
+
+import cv2
+import numpy as np
+from PIL import ImageColor
+
+from enface.arrays import Floats, Pixels
+from enface.faces.crop import compose, transform
+from enface.faces.head import Head
+from enface.faces.landmarks import FEATURES, OUTLINE
+from enface.faces.surface import SPAN, frame, spread, to_pixels
+from enface.portrait.drawing import BACKDROP
+
+PLAIN, TRANSPARENT = "plain", "transparent"
+MOST_PASTED_TURN = 25
+"""Degrees. Past this, a frontal face no longer fits between the photo's ear and far cheek."""
+_FEATHER = 1.2
+"""Centimetres."""
+
+
+def colour_of(background: str) -> tuple[int, ...] | None:
+    """RGB, or None for a transparent background."""
+    if background.lower() == TRANSPARENT:
+        return None
+    try:
+        colour = (BACKDROP,) * 3 if background.lower() == PLAIN else ImageColor.getrgb(background)
+    except ValueError:
+        colour = ()
+    if len(colour) != 3 or max(colour) > 255:
+        raise ValueError(
+            f"a background is {PLAIN}, {TRANSPARENT} or a colour such as white or '#204060', "
+            f"not {background!r}"
+        )
+    return colour
+
+
+def on_background(image: Pixels, matte: Pixels, background: str) -> Pixels:
+    """From a portrait on the plain backdrop. RGBA if transparent."""
+    alpha = matte[..., None].astype(np.float32) / 255
+    figure = image - (1 - alpha) * BACKDROP
+    if colour := colour_of(background):
+        return _bytes(figure + (1 - alpha) * np.float32(colour))
+    return np.dstack([_bytes(figure / alpha.clip(1e-3)) * (alpha > 0), matte])
+
+
+def pasted(photo: Pixels, head: Head, portrait: Pixels, landmarks: Floats) -> Pixels:
+    """The photo with the portrait's face, which is bent so that its outline is the photo's."""
+    size, seen = len(portrait), head.points[:, :2]
+    turn = head.scale * SPAN / size * np.exp(1j * head.angles[2])
+    linear = np.array([[turn.real, -turn.imag], [turn.imag, turn.real]])
+    to_photo = np.column_stack(
+        [linear, seen[OUTLINE].mean(0) - linear @ landmarks[OUTLINE].mean(0)]
+    )
+    wanted = landmarks.copy()
+    wanted[OUTLINE] = transform(cv2.invertAffineTransform(to_photo), seen[OUTLINE])
+    wanted[FEATURES] += _sideways(wanted, landmarks)
+    pinned = OUTLINE + FEATURES
+    anchors = ((wanted[pinned] + 0.5) / size - 0.5) * SPAN
+    at = to_pixels(frame(size), size) + spread(anchors, (landmarks - wanted)[pinned], size, 0.3)
+    face = cv2.remap(portrait, at, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+    covered = np.vstack([wanted[pinned], transform(cv2.invertAffineTransform(to_photo), seen)])
+    inside = np.zeros((size, size), np.uint8)
+    cv2.fillConvexPoly(inside, cv2.convexHull(covered.round().astype(np.int32)), 1)
+    depth = (cv2.distanceTransform(inside, cv2.DIST_L2, 5) * SPAN / size / _FEATHER).clip(0, 1)
+
+    corners = transform(to_photo, covered)
+    left, top = corners.min(0).clip(0).astype(int)
+    right, bottom = corners.max(0).astype(int) + 1
+    result = photo.copy()
+    region = result[top:bottom, left:right]
+    matrix = compose(np.array([[1.0, 0, -left], [0, 1, -top]]), to_photo)
+    face, alpha = (
+        cv2.warpAffine(layer, matrix, region.shape[1::-1], flags=flags)
+        for layer, flags in (
+            (face, cv2.INTER_CUBIC),
+            (depth**2 * (3 - 2 * depth), cv2.INTER_LINEAR),
+        )
+    )
+    region[:] = cv2.blendLinear(face, region.copy(), alpha, 1 - alpha)
+    return result
+
+
+def _sideways(wanted: Floats, landmarks: Floats) -> Floats:
+    """The shift that centres the features between the cheeks."""
+    cheeks = [index for index in OUTLINE if landmarks[index, 1] > landmarks[FEATURES, 1].min()]
+    return (wanted - landmarks)[cheeks].mean(0) * [1, 0]
+
+
+def _bytes(image: Floats) -> Pixels:
+    return (image + 0.5).clip(0, 255).astype(np.uint8)
