@@ -57,11 +57,11 @@ def make_video(path, images, codec="libx264", pixels="yuv420p", times=None, soun
     with av.open(path, "w") as file:
         width, height = images[0].size
         stream = file.add_stream(codec, 10, tags.pop("options", {}), width=width, height=height)
-        stream.pix_fmt, stream.codec_context.time_base = pixels, Fraction(1, 1000)
+        stream.cctx.pix_fmt, stream.cctx.time_base = pixels, Fraction(1, 1000)
         if turn := tags.pop("rotation", 0):
             stream.set_display_rotation(turn)
         for name, value in tags.items():
-            setattr(stream.codec_context, name, value)
+            setattr(stream.cctx, name, value)
         voice = sound and file.add_stream(sound, 48_000, layout="mono")
         for time, image in zip(times or range(0, 10**6, 100), images, strict=False):
             frame = av.VideoFrame.from_image(image)

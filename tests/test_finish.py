@@ -125,7 +125,7 @@ def test_confidence_falls_with_turn_blur_and_size():
 
 
 def test_a_hopeless_face_is_refused_with_its_cause(frontalizer):
-    Image.open(PROFILE).reduce(10).save("tiny.png")
+    Image.open(PROFILE).reduce(12).save("tiny.png")
     for make in (frontalizer.frontalize, frontalizer.fuse):
         with pytest.raises(enface.UnusableFaceError, match="too small"):
             make("tiny.png")

@@ -17,6 +17,7 @@ from PIL import Image
 
 import enface
 from enface.media.video import Video
+from enface.media.write_video import read_video_stamp
 from enface.sets import survey
 
 HIM, TURNED, HER = (Image.open(path).resize((320, 320)) for path in (FRONT, SIDE, STRANGER))
@@ -90,6 +91,13 @@ def test_a_file_that_is_cut_short_gives_what_it_has(frontalizer, his, tmp_path):
     )
     with pytest.raises(enface.ImageError, match="cut off"):
         frontalizer.fuse(cut)
+
+
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path):
+    content = make_video(tmp_path / "a.mkv", [Image.open(FRONT)] * 2).read_bytes()
+    assert b"Lavf" in content
+    (path := tmp_path / "b.mkv").write_bytes(content.replace(b"Lavf", b"\xe9\xff\xe9f"))
+    assert (len([*Video(path).frames()]), read_video_stamp(path)) == (2, None)
 
 
 def test_a_playlist_is_not_followed(frontalizer, tmp_path, monkeypatch):

@@ -17,11 +17,12 @@ from enface.faces.align import PAPER, five_points
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.faces.head import Head
+from enface.faces.quality import sharpness
 from enface.faces.recogniser import Recogniser, unit
 from enface.faces.track import revisit
 from enface.pool import Track, default_workers, in_order
 from enface.portrait.drawing import Face, Generator
-from enface.sets.choose import choose, sharpness
+from enface.sets.choose import choose
 
 UNTOUCHED, MEAN, POOLED = BASELINES = ("no frontalization", "mean embedding", "pooled faces")
 _SIZE = 256

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import jinja2
 import matplotlib.figure
@@ -98,7 +98,9 @@ def _plot(rows: dict[str, dict[str, Figure]], columns: list[str]) -> str:
         lines.append(axes.errorbar(at, values, reach, fmt=f"o{joined}", markersize=4, linewidth=1))
     axes.set_xticks(range(len(columns)), columns, parse_math=False)
     axes.grid(axis="y", alpha=0.3)
-    legend = figure.legend(lines, [f" {row}" for row in rows], loc="outside right upper")
+    legend = figure.legend(
+        cast(list[Any], lines), [f" {row}" for row in rows], loc="outside right upper"
+    )
     for text in legend.get_texts():
         text.set_parse_math(False)
     figure.savefig(buffer := io.BytesIO(), format="png", dpi=110, metadata={"Software": None})

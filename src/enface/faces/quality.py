@@ -13,7 +13,7 @@ from enface.faces.landmarks import FEATURES
 
 SHARP = 0.3
 """The usual sharpness of a good photo."""
-MIN_CONFIDENCE = 0.3
+MIN_CONFIDENCE = 0.35
 _BEST = 0.9
 _COSTS = {
     "too small": 0.53,
@@ -25,6 +25,8 @@ _COSTS = {
 """What each of `flaws` takes off the best likeness, as `scripts/fit_confidence.py` fits it."""
 _TURNED_AWAY = 100
 """Degrees. The networks have seen no larger turn, and 20 more hide the eye and the mouth."""
+_TINY = 1.3
+"""Pixels a centimetre, for a face 24 px high. Below it, likeness falls faster than the fit says."""
 
 
 class Quality(NamedTuple):
@@ -58,5 +60,6 @@ def flaws(photo: Pyramid, head: Head, sharp: float) -> Floats:
 
 def assess(photo: Pyramid, head: Head, sharp: float) -> Quality:
     costs = flaws(photo, head, sharp) * [*_COSTS.values()]
+    costs[0] += max(0, _TINY - head.scale)
     costs[-1] += max(0, head.turn - _TURNED_AWAY) / 40
     return Quality(round(max(0.0, float(_BEST - costs.sum())), 2), [*_COSTS][costs.argmax()])

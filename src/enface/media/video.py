@@ -75,17 +75,17 @@ class Video:
                 file = io.BytesIO(source) if isinstance(source, bytes) else open(self.name, "rb")  # noqa: SIM115
                 stack.enter_context(file)
                 options = {"format_whitelist": _CONTAINERS}
-                container = av.open(file, "r", container_options=options, metadata_errors="ignore")
+                container = av.open(file, "r", container_options=options)
                 stack.enter_context(container)
             except (av.FFmpegError, OSError, ValueError) as error:
                 cause = getattr(error, "strerror", None) or error
                 raise ImageError(
                     f"{self.name}: not a video, or cut off before its index ({cause})"
                 ) from error
-            if not container.streams.video or container.streams.video[0].codec_context is None:
+            if not container.streams.video or container.streams.video[0].cctx is None:
                 raise ImageError(f"{self.name}: has no picture that can be decoded")
             stream = container.streams.video[0]
-            check_size(self.name, stream.width or 1, stream.height or 1)
+            check_size(self.name, stream.cctx.width or 1, stream.cctx.height or 1)
             yield container
 
     def frames(self, rate: float | None = None, start: float | None = None) -> Iterator[Frame]:
@@ -95,14 +95,13 @@ class Video:
         last = -np.inf
         with self.open() as container:
             stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
-            stream.codec_context.thread_count = 2
+            stream.cctx.thread_type, stream.cctx.thread_count = "AUTO", 2
             stretch = float(stream.sample_aspect_ratio or 1)
             if start is not None and stream.time_base:
                 with contextlib.suppress(av.FFmpegError):
                     container.seek(round(start / stream.time_base), stream=stream)
             for number, raw in enumerate(_decoded(container)):
-                time = number / float(stream.guessed_rate or 25) if raw.pts is None else raw.time
+                time = number / float(stream.guessed_rate or 25) if raw.time is None else raw.time
                 if time > last and (rate is None or time - last > 0.95 / rate):
                     last = time
                     yield Frame(time, raw, stretch)

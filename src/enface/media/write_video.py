@@ -42,9 +42,9 @@ def write_video(
                 out.metadata["comment"] = f"{NOTICE} {json.dumps(stamp)}"
                 rate = original.streams.video[0].guessed_rate or 25
                 picture: Any = out.add_stream(codec, rate, options, width=size, height=size)
-                picture.pix_fmt = "yuv444p" if size % 2 else "yuv420p"
-                picture.time_base = picture.codec_context.time_base = _TICK
-                picture.codec_context.colorspace = 5  # BT.601, which PyAV converts RGB with.
+                picture.cctx.pix_fmt = "yuv444p" if size % 2 else "yuv420p"
+                picture.time_base = picture.cctx.time_base = _TICK
+                picture.cctx.colorspace = 5  # BT.601, which PyAV converts RGB with.
                 streams = [_pictures(frames, picture, 1 / rate), _sound(original, out, sound_codec)]
                 for packet in heapq.merge(*streams, key=lambda p: (p.dts or 0) * p.time_base):
                     out.mux(packet)
@@ -80,10 +80,10 @@ def _sound(
     """The first sound track: as it is where the container takes it, and else encoded anew."""
     import av
 
-    tracks = [track for track in original.streams.audio if track.codec_context]
+    tracks = [track for track in original.streams.audio if track.cctx]
     if not tracks:
         return iter(())
-    copied = tracks[0].codec_context.codec.canonical_name in {"opus" if "opus" in codec else codec}
+    copied = tracks[0].cctx.codec.canonical_name in {"opus" if "opus" in codec else codec}
     stream: Any = (
         out.add_stream_from_template(tracks[0]) if copied else out.add_stream(codec, 48_000)
     )

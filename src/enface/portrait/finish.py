@@ -22,6 +22,7 @@ def colour_of(background: str) -> tuple[int, ...] | None:
     """RGB, or None for a transparent background."""
     if background.lower() == TRANSPARENT:
         return None
+    colour: tuple[int, ...]
     try:
         colour = (BACKDROP,) * 3 if background.lower() == PLAIN else ImageColor.getrgb(background)
     except ValueError:
@@ -39,7 +40,7 @@ def on_background(image: Pixels, matte: Pixels, background: str) -> Pixels:
     alpha = matte[..., None].astype(np.float32) / 255
     figure = image - (1 - alpha) * BACKDROP
     if colour := colour_of(background):
-        return _bytes(figure + (1 - alpha) * np.float32(colour))
+        return _bytes(figure + (1 - alpha) * np.array(colour, np.float32))
     return np.dstack([_bytes(figure / alpha.clip(1e-3)) * (alpha > 0), matte])
 
 

@@ -1,25 +1,14 @@
-"""Speed, memory and steadiness of sets, video and galleries, each beside its baseline.
+"""Sets, video and galleries. The videos are made from a Pointing'04 pan sweep."""
 
-    python scripts/benchmark_sets.py DATA [video] [film] [crops] [photos] [search]
-
-Needs the train and test extras. The videos are made from a Pointing'04 pan sweep.
-"""
-
-import shutil
-import statistics
 import sys
-import tempfile
-import timeit
+from functools import partial
 from pathlib import Path
 
-from benchmark import process
+from photos import decoding_ms
+from timing import command, copies, in_child, median_ms
 
 PANS = [*range(-90, 90, 15), *range(90, -90, -15)]
 FPS, HELD = 30, 10
-
-
-def median_ms(job, repeats=7):
-    return 1000 * statistics.median(timeit.repeat(job, number=1, repeat=repeats))
 
 
 def sweep(data):
@@ -61,35 +50,34 @@ def repeat_clip(source, path, times):
                     out.mux(packet)
 
 
-def in_child(function, *arguments):
-    """A child's peak memory starts from its parent's, so this process holds no pixels."""
-    here = str(Path(__file__).parent)
-    code = f"import sys; sys.path.insert(0, {here!r}); import benchmark_sets as b; "
-    process("-c", code + f"b.{function.__name__}(*sys.argv[1:])", *arguments)
-
-
 def video(data, work):
     in_child(make_clip, data, work / "24.mp4", 24)
     in_child(repeat_clip, work / "24.mp4", work / "240.mp4", 10)
     for length in (24, 240):
-        seconds, peak = process(
-            "-m", "enface", "fuse", work / f"{length}.mp4", "-o", work / "x.png"
-        )
+        seconds, peak = command("fuse", work / f"{length}.mp4", "-o", work / "x.png")
         print(f"fuse, {length} s of 720p: {length / seconds:.1f}x real time, {peak:.0f} MB")
+    import enface
+    from enface.media.video import Video
+
+    call = median_ms(partial(enface.fuse, work / "24.mp4"), 1)
+    decoding = median_ms(lambda: sum(1 for _ in Video(work / "24.mp4").frames()), 1)
+    print(f"the first in Python: {call / 1000:.1f} s; decoding alone {decoding / 1000:.1f} s")
 
 
-def photos(data, work):
+def fuse(data, work):
     for count in (4, 100, 1000):
-        (folder := work / str(count)).mkdir()
-        for number, photo in zip(range(count), sweep(data) * count, strict=False):
-            shutil.copyfile(photo, folder / f"{number}.jpg")
-        seconds, peak = process("-m", "enface", "fuse", folder, "-o", work / "x.png")
+        folder = copies(sweep(data), work / str(count), count)
+        seconds, peak = command("fuse", folder, "-o", work / "x.png")
         print(f"fuse, {count} photos: {seconds:.1f} s, {peak:.0f} MB")
+    import enface
+
+    call, decode = median_ms(partial(enface.fuse, work / "4")), decoding_ms(sweep(data)[:4])
+    print(f"fuse, 4 photos, in Python: {call:.0f} ms; decoding one {decode:.1f} ms")
 
 
 def film(data, work):
     in_child(make_clip, data, work / "16.mp4", 16)
-    seconds, peak = process("-m", "enface", "run", work / "16.mp4", "-o", work / "front.mp4")
+    seconds, peak = command("run", work / "16.mp4", "-o", work / "front.mp4")
     print(f"run, 16 s of 720p: {16 / seconds:.2f}x real time, {peak:.0f} MB")
     import numpy as np
 
@@ -109,7 +97,7 @@ def crops(data, work):
     import numpy as np
     import torch
 
-    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+    sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
     from layouts_of_makers import iresnet
 
     import enface
@@ -135,7 +123,7 @@ def crops(data, work):
         print(f"16 crops to a template ({kind}): {ours:.0f} ms, {theirs / ours:.1f}x")
 
 
-def search(_, work):
+def search(data, work):
     import numpy as np
 
     import enface
@@ -149,10 +137,6 @@ def search(_, work):
             for job in (lambda: gallery.search(matrix[7]), lambda: matrix @ matrix[7])
         )
     print(f"search of 100,000: {ours:.2f} ms (first {first:.0f} ms); matrix product {bare:.2f} ms")
-
-
-if __name__ == "__main__":
-    for part in (video, photos, film, search, crops):
-        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
-            with tempfile.TemporaryDirectory() as folder:
-                part(Path(sys.argv[1]), Path(folder))
+    for verb in (["enroll", "--name", "new"], ["identify"]):
+        seconds, _ = command(*verb, *sweep(data)[:4], "-g", work / "people.db")
+        print(f"{verb[0]}, 4 photos, with that gallery: {seconds:.1f} s")
