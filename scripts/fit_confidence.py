@@ -19,9 +19,9 @@ from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.faces.quality import flaws, sharpness
 from enface.faces.recogniser import Recogniser
+from enface.faces.recogniser_records import choose
 from enface.media.read import read_image
 from enface.zoo.models import Models
-from enface.zoo.recognisers import choose
 
 SIDE = 384
 

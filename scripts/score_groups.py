@@ -18,9 +18,9 @@ from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.faces.landmarks import indices
 from enface.faces.recogniser import Recogniser
+from enface.faces.recogniser_records import choose
 from enface.media.read import read_image
 from enface.zoo.models import Models
-from enface.zoo.recognisers import choose
 
 CHEEKS = indices(50, 205)
 LEAST_TURN = 20

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from enface.faces.finder import Finder
 from enface.faces.recogniser import Recogniser
+from enface.faces.recogniser_records import BUILTIN, choose
 from enface.pool import default_workers
 from enface.sets.people import MAJORITY, people
 from enface.sets.survey import Survey
 from enface.zoo.models import Models
-from enface.zoo.recognisers import BUILTIN, choose
 
 SIDES, PROFILES, FRONTALS = "neutral_[lr]*", "profile/*", "frontal/0[1-4].*"
 TRIALS = {

@@ -22,13 +22,13 @@ from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.faces.other_detectors import Scrfd
 from enface.faces.recogniser import Recogniser
+from enface.faces.recogniser_records import choose
 from enface.media.read import read_image
 from enface.nets.frozen import Frozen
 from enface.nets.layers import from_bytes
 from enface.nets.makers.weights import Weights
 from enface.nets.onnx_module import OnnxModule
 from enface.zoo.models import Models
-from enface.zoo.recognisers import choose
 
 PACKAGE = importlib.util.find_spec("facenet_pytorch")
 needs_facenet_pytorch = pytest.mark.skipif(

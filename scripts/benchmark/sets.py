@@ -104,11 +104,11 @@ def crops(data, work):
     from enface.faces.align import PAPER, five_points
     from enface.faces.crop import Pyramid
     from enface.faces.finder import Finder
+    from enface.faces.recogniser_records import choose
     from enface.media.read import read_image
     from enface.nets.frozen import Frozen
     from enface.training.export import export
     from enface.zoo.models import Models, Session
-    from enface.zoo.recognisers import choose
 
     torch.save(iresnet((3, 13, 30, 3), (64, 128, 256, 512), 512), work / "r100.pth")
     export(Frozen(choose(f"arcface:{work}/r100.pth")), work / "r100.onnx", half=False)

@@ -10,8 +10,8 @@ from enface.errors import (
     OutputError,
     UnusableFaceError,
 )
+from enface.frontalizer import Frontalizer, frontalize, fuse
 from enface.gallery.gallery import Candidate, Gallery, Match
-from enface.portrait.frontalizer import Frontalizer, frontalize, fuse
 from enface.portrait.provenance import Provenance
 from enface.portrait.result import Box, Dropped, FusedPortrait, Portrait, Pose, UsedView
 

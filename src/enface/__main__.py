@@ -1,5 +1,17 @@
-"""Lets `python -m enface` stand for `enface`."""
+"""The `enface` command, and `python -m enface`."""
 
-from enface.cli.main import app
+import atexit
+import gc
 
-app(prog_name="enface")
+
+def main() -> None:
+    # Collecting garbage among the imports, and again at exit, takes a fifth of one photo's time.
+    gc.disable()
+    atexit.register(gc.freeze)
+    from enface.cli.main import app
+
+    app(prog_name="enface")
+
+
+if __name__ == "__main__":
+    main()

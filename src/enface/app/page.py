@@ -14,8 +14,8 @@ from PIL import Image
 from enface.batch.order import report_of
 from enface.errors import EnfaceError, UnusableFaceError
 from enface.faces.track import revisit
+from enface.frontalizer import Frontalizer
 from enface.portrait.finish import PLAIN, TRANSPARENT
-from enface.portrait.frontalizer import Frontalizer
 from enface.portrait.result import FusedPortrait, UsedView
 
 MAX_FILES = 500

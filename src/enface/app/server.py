@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from enface.errors import OutputError
-from enface.portrait.frontalizer import Frontalizer
+from enface.frontalizer import Frontalizer
 
 HOST = "127.0.0.1"
 KEPT_SECONDS = 900

@@ -13,7 +13,7 @@ from enface.batch.order import Order
 from enface.batch.plan import Job, plan
 from enface.batch.runner import Record, identities
 from enface.errors import OutputError
-from enface.portrait.frontalizer import Frontalizer
+from enface.frontalizer import Frontalizer
 
 _BLOCK = 64
 """The most photos in one task. A killed worker's task is looked at again."""

@@ -8,9 +8,9 @@ from pathlib import Path
 from enface.batch.plan import Job, with_explanations
 from enface.batch.runner import Product, Record, Runner
 from enface.errors import EnfaceError, OutputError
+from enface.frontalizer import Frontalizer
 from enface.media.write import check_writable, write_image
 from enface.portrait.finish import PLAIN, colour_of
-from enface.portrait.frontalizer import Frontalizer
 from enface.portrait.result import CROPS, FusedPortrait, Portrait
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from enface.cli.options import Device, DeviceOption, ModelOption, SizeOption, needing, say
-from enface.portrait.frontalizer import Frontalizer
+from enface.frontalizer import Frontalizer
 
 
 def app(

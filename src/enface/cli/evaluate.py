@@ -17,7 +17,7 @@ from enface.cli.options import (
     say,
     track,
 )
-from enface.zoo.recognisers import BUILTIN
+from enface.faces.recogniser_records import BUILTIN
 
 _LINE = "{protocol}, {group}, {row}: {measure} {value:.1f} by {critic}"
 

@@ -25,9 +25,9 @@ from enface.cli.options import (
     track,
 )
 from enface.errors import ImageError, MixedPeopleError, NoFaceError
+from enface.faces.recogniser_records import BUILTIN
+from enface.frontalizer import Frontalizer
 from enface.gallery.gallery import FALSE_MATCH_RATE, TEMPLATES, Gallery, Match
-from enface.portrait.frontalizer import Frontalizer
-from enface.zoo.recognisers import BUILTIN
 
 GalleryOption = Annotated[Path, typer.Option("--gallery", "-g", help="The gallery's file.")]
 RecogniserOption = Annotated[str, typer.Option(help="As `sface` or `arcface:FILE`.")]

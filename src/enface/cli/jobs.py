@@ -12,9 +12,9 @@ import typer
 from enface.batch.order import Order
 from enface.batch.plan import Job
 from enface.batch.runner import Record, Runner
-from enface.cli.options import progress_bar, say
+from enface.cli.options import say, track
+from enface.frontalizer import Frontalizer
 from enface.pool import cores, default_workers
-from enface.portrait.frontalizer import Frontalizer
 
 
 def order(**options: Any) -> Order:
@@ -46,17 +46,16 @@ def carry_out(
     runner: Runner, jobs: Sequence[Job], workers: int, as_json: bool, tell: Callable[[Record], None]
 ) -> None:
     counts: Counter[str] = Counter()
-    with progress_bar(len(jobs) > 1) as bar:
-        for records in bar.track(runner.run(jobs, workers), len(jobs), description=""):
-            for record in records:
-                counts[record["status"]] += 1
-                counts["failures"] += record.get("failures", 0)
-                if as_json:
-                    print(json.dumps(record), flush=True)
-                if record["status"] == "failed":
-                    say(f"error: {record['input']}: {record['error']}")
-                else:
-                    tell(record)
+    for records in track(runner.run(jobs, workers), len(jobs)):
+        for record in records:
+            counts[record["status"]] += 1
+            counts["failures"] += record.get("failures", 0)
+            if as_json:
+                print(json.dumps(record), flush=True)
+            if record["status"] == "failed":
+                say(f"error: {record['input']}: {record['error']}")
+            else:
+                tell(record)
     if len(jobs) > 1:
         say(", ".join(f"{counts[status]} {status}" for status in ("done", "unchanged", "failed")))
     if counts["failed"] or counts["failures"]:

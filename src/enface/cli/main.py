@@ -1,5 +1,6 @@
 """The `enface` command."""
 
+import gc
 import warnings
 from typing import Annotated
 
@@ -49,5 +50,7 @@ def main(
 
     Start with `enface run photo.jpg -o front.png`. A portrait is a synthesis, not evidence.
     """
+    gc.freeze()
+    gc.enable()
     warnings.filterwarnings("ignore", module="PIL")  # About large photos and odd metadata.
     warnings.filterwarnings("ignore", "left out ")  # The commands name these files themselves.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from enface.cli.options import JsonOption, say
 from enface.faces.other_detectors import DETECTORS
+from enface.faces.recogniser_records import BUILTIN, RECORDS
 from enface.zoo.hub import DINO, DINO_FILES, HubFile, model_folder
 from enface.zoo.models import KINDS, SHIPPED
-from enface.zoo.recognisers import BUILTIN, RECORDS
 
 
 class Row(NamedTuple):

@@ -1,5 +1,6 @@
 """Options and terminal output that the commands share."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -7,11 +8,9 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from enface.errors import EnfaceError
-from enface.portrait.frontalizer import MAX_SIZE, MIN_SIZE
+from enface.frontalizer import MAX_SIZE, MIN_SIZE
 
 T = TypeVar("T")
 
@@ -74,8 +73,6 @@ JsonOption = Annotated[
     bool, typer.Option("--json", help="Print one JSON line a result on standard output.")
 ]
 
-_console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-
 
 def printable(text: str) -> str:
     """Control characters in names are shown, not obeyed."""
@@ -84,20 +81,21 @@ def printable(text: str) -> str:
 
 def say(message: str) -> None:
     """One line on standard error."""
-    _console.print(printable(message))
+    print(printable(message), file=sys.stderr)
 
 
-def progress_bar(shown: bool = True) -> Progress:
+def track(items: Iterable[T], total: int | None = None) -> Iterable[T]:
+    """With a progress bar, on a terminal."""
+    if total == 1 or not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    hidden = not (shown and _console.is_terminal)
-    return Progress(
-        *columns, console=_console, disable=hidden, transient=True, redirect_stdout=False
-    )
-
-
-def track(items: Iterable[T]) -> Iterable[T]:
-    with progress_bar() as bar:
-        yield from bar.track(items, description="")
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        yield from bar.track(items, total, description="")
 
 
 @contextmanager

@@ -19,8 +19,8 @@ from enface.data.sources import SOURCES
 from enface.errors import DataError
 from enface.faces.geometry import Geometry
 from enface.faces.head import Head
+from enface.faces.recogniser_records import BUILTIN
 from enface.zoo.models import Models
-from enface.zoo.recognisers import BUILTIN
 
 FILE, FORMAT = "people.sqlite", 1
 _SCHEMA = f"""

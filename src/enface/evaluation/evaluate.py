@@ -13,11 +13,11 @@ from enface.evaluation.features import open_features
 from enface.evaluation.protocols import PROTOCOLS, usual_protocols
 from enface.faces.finder import Finder
 from enface.faces.recogniser import Recogniser
+from enface.faces.recogniser_records import choose
+from enface.frontalizer import generator_of
 from enface.pool import Track
-from enface.portrait.frontalizer import generator_of
 from enface.training.convert import convert
 from enface.zoo.models import Models
-from enface.zoo.recognisers import choose
 
 
 def open_bench(

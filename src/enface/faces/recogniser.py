@@ -5,8 +5,8 @@ import numpy as np
 from enface.arrays import Floats, Pixels
 from enface.errors import ModelError
 from enface.faces.crop import Pyramid
+from enface.faces.recogniser_records import Choice
 from enface.zoo.models import Session
-from enface.zoo.recognisers import Choice
 
 
 class Recogniser:

@@ -16,16 +16,16 @@ from enface.errors import GalleryError
 from enface.faces.align import five_points
 from enface.faces.crop import Pyramid
 from enface.faces.recogniser import Recogniser, unit
+from enface.faces.recogniser_records import BUILTIN, choose
+from enface.frontalizer import Frontalizer
 from enface.gallery.store import Store
 from enface.gallery.threshold import CALIBRATIONS, threshold_for
 from enface.media.read import ImageSource
 from enface.media.write import encode
 from enface.portrait.drawing import Drawing
-from enface.portrait.frontalizer import Frontalizer
 from enface.portrait.result import FusedPortrait
 from enface.sets.fuser import Subject
 from enface.sets.survey import Sources, facing_right
-from enface.zoo.recognisers import BUILTIN, choose
 
 TEMPLATES = ("views", "both", "portrait")
 """What a template is made from. The first is the default."""

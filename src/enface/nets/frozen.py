@@ -15,11 +15,11 @@ from torch.export import Dim
 from enface.errors import ModelError
 from enface.faces.align import PAPER, Alignment
 from enface.faces.crop import transform
+from enface.faces.recogniser_records import Choice
 from enface.nets.base import Inputs, Net
 from enface.nets.makers.recognisers import ARCHITECTURES
 from enface.nets.makers.weights import Weights
 from enface.nets.onnx_module import OnnxModule
-from enface.zoo.recognisers import Choice
 
 MAP_SIDES = (64, 32, 16, 8)
 

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.export import Dim
 
+from enface.faces.recogniser_records import BUILTIN, RECORDS
 from enface.nets.base import Inputs, Net
 from enface.nets.layers import conv, stage
-from enface.zoo.recognisers import BUILTIN, RECORDS
 
 WIDTHS = (24, 48, 96, 160)
 

@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from enface.faces.align import PAPER
+from enface.faces.recogniser_records import Record
 from enface.nets.base import Inputs, Net
 from enface.nets.layers import conv, scaled
-from enface.zoo.recognisers import Record
 
 _STAGES = ((64, 2), (128, 2), (256, 4), (512, 4), (512, 4))
 

@@ -7,6 +7,7 @@ import torch
 
 from enface.errors import ModelError, OutputError
 from enface.faces.mtcnn import SIDES
+from enface.faces.recogniser_records import choose
 from enface.files import atomic
 from enface.nets.base import Net
 from enface.nets.frozen import Frozen
@@ -15,7 +16,6 @@ from enface.training import checkpoint
 from enface.training.export import export
 from enface.training.presets import PRESETS
 from enface.zoo.models import FORMAT_KEY, Session
-from enface.zoo.recognisers import choose
 
 _TOLERANCE = 0.01
 """A share of an output's largest value, which leaves room for a byte that rounds the other way."""

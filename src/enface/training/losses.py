@@ -7,8 +7,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from enface.faces.align import Alignment
+from enface.faces.recogniser_records import choose
 from enface.nets.frozen import Frozen
-from enface.zoo.recognisers import choose
 
 Measure = Callable[[Tensor, Tensor], Tensor]
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from enface.data.faces import Faces
 from enface.data.set_samples import PersonSamples, SetSamples
 from enface.errors import DataError
+from enface.faces.recogniser_records import choose
 from enface.nets.discriminator import ConditionalPatchGan, StarGanDiscriminator
 from enface.nets.frozen import Frozen
 from enface.nets.layers import from_bytes
@@ -19,7 +20,6 @@ from enface.nets.vgg import SimplexVgg
 from enface.training.losses import adversarial, read_both
 from enface.training.settings import PftSettings, SetSettings, SimplexSettings
 from enface.training.task import Batch, Task
-from enface.zoo.recognisers import choose
 
 _BCE = F.binary_cross_entropy_with_logits
 

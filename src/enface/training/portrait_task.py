@@ -15,6 +15,8 @@ from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 
 _USUAL_SIDES = 192
+_BROW = 70
+"""Above this row, what lies beyond the photo's edge is learnt too."""
 
 
 class PortraitTask(Task):
@@ -44,7 +46,7 @@ class PortraitTask(Task):
         # Asking for the real one would teach the network to blur.
         seen = torch.sigmoid(prior(cues))
         sampled = torch.lerp(cues[:, 2:3].flip(3), cues[:, 2:3], seen)
-        reached = torch.maximum(sampled, self.net.scalp)
+        reached = F.pad(sampled[..., _BROW:, :], (0, 0, _BROW, 0), value=1.0)
         own, twin = (paired * reached * x for x in (known * matte, (known * matte).flip(3)))
         pixel = weighted((figure - truth).abs(), own * seen)
         pixel = pixel + 0.5 * weighted((figure - truth.flip(3)).abs(), twin * (1 - seen))
@@ -65,9 +67,11 @@ class PortraitTask(Task):
         real = on_backdrop(truth, matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), paired * known * sampled)
         identity, features = self.likeness(face_of(fake)[half], face_of(real)[half])
-        lone = batch["paired"] == 0
+        # With no truth to hold it, the recogniser would paint colours, and where nothing is seen.
+        grey = figure.mean(1, keepdim=True)
+        shaded = on_backdrop(figure.detach() + sampled * (grey - grey.detach()), cut_out)
         return {
-            "unpaired": 10 * self._unpaired(on_backdrop(figure, cut_out), batch["photo"], lone),
+            "unpaired": 10 * self._unpaired(shaded, batch["photo"], batch["paired"] == 0),
             "leak": 6 * weighted(leaked, cut_out * cues[:, 2:3]),
             "pixel": 3 * pixel,
             "tone": 3 * tone,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from enface.errors import DataError
+from enface.faces.recogniser_records import choose
 from enface.nets.base import Net
 from enface.nets.detector import DetectorNet
 from enface.nets.frozen import Frozen
@@ -23,7 +24,6 @@ from enface.training.portrait_task import PortraitTask
 from enface.training.recogniser_task import RecogniserTask
 from enface.training.settings import PftSettings, SetSettings, Settings, SimplexSettings
 from enface.training.task import Task
-from enface.zoo.recognisers import choose
 
 
 @dataclass(frozen=True)

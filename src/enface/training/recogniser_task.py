@@ -7,13 +7,13 @@ from torch import Tensor, nn
 from enface.data.prepared import Prepared
 from enface.data.recogniser_samples import RecogniserSamples
 from enface.faces.align import TIGHT
+from enface.faces.recogniser_records import choose
 from enface.nets.frozen import Frozen
 from enface.nets.layers import from_bytes
 from enface.nets.recogniser import WIDTHS, RecogniserNet
 from enface.training.losses import weighted
 from enface.training.settings import Settings
 from enface.training.task import Batch, Task
-from enface.zoo.recognisers import choose
 
 
 class RecogniserTask(Task):

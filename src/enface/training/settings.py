@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from enface.data.layouts.multipie import NORMAL_LIGHT
 from enface.errors import DataError
-from enface.zoo.recognisers import BUILTIN
+from enface.faces.recogniser_records import BUILTIN
 
 Weight = Annotated[float, Field(ge=0)]
 Names = Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str) else x)]

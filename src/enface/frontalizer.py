@@ -18,6 +18,7 @@ from enface.faces.finder import Finder
 from enface.faces.head import Head
 from enface.faces.quality import MIN_CONFIDENCE, Quality, assess, sharpness
 from enface.faces.recogniser import Recogniser
+from enface.faces.recogniser_records import BUILTIN, choose
 from enface.faces.surface import SPAN
 from enface.faces.track import FRAME_RATE
 from enface.media.read import ImageSource, name_of, read_image
@@ -33,7 +34,6 @@ from enface.portrait.result import Box, FusedPortrait, Portrait, Pose
 from enface.sets import film, fuser
 from enface.sets.survey import Sources, Survey
 from enface.zoo.models import Models
-from enface.zoo.recognisers import BUILTIN, choose
 
 MIN_SIZE, MAX_SIZE = 32, 2048
 Model = str | os.PathLike[str] | None
