@@ -8,9 +8,9 @@ from enface.faces.crop import Pyramid, compose, mirroring, transform
 from enface.faces.geometry import Geometry, uncrop
 from enface.faces.head import Head, Placement, rotation
 from enface.faces.landmarks import FEATURES
-from enface.faces.surface import frame, sample
+from enface.faces.surface import frame, sample, spread
 from enface.portrait.view import WORK, View
-from enface.zoo.models import load_networks
+from enface.zoo.models import Models
 
 angles = st.tuples(st.floats(-1.7, 1.7), st.floats(-0.9, 0.9), st.floats(-3, 3))
 scales = st.floats(1, 80)
@@ -19,7 +19,7 @@ ORIGIN = np.array([300.0, 200.0])
 
 @pytest.fixture(scope="module")
 def template():
-    return Geometry(load_networks()["geometry"]).template
+    return Geometry(Models()["geometry"]).template
 
 
 @given(pose=angles, scale=scales)
@@ -68,3 +68,12 @@ def test_every_pyramid_level_keeps_positions(height, width, scale):
     moments = cv2.moments(Pyramid(image).crop(matrix, 64, cv2.BORDER_REPLICATE))
     centre = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
     assert centre == pytest.approx(transform(matrix, np.array([200, 180])), abs=0.15)
+
+
+@given(st.integers(0, 1000))
+def test_a_spread_map_passes_through_its_anchors(seed):
+    rng = np.random.default_rng(seed)
+    anchors = rng.permutation(frame(48)[4:-4:2, 4:-4:2].reshape(-1, 2))[:101]
+    values = rng.normal(size=(101, 3))
+    read = sample(spread(anchors, values, 48, slack=0), anchors[None])[0]
+    np.testing.assert_allclose(read, values, atol=0.05)

@@ -30,7 +30,8 @@ class Finder:
         """The heads in a photo, with the `known` ones, largest first.
 
         The search goes from large faces to small ones. It goes past those about a twentieth of
-        the photo's longer side only until it has `at_least` of them.
+        the photo's longer side, and to faint ones far smaller than a known one, only until it has
+        `at_least` of them.
         """
         height, width = image.levels[0].shape[:2]
         heads = list(known)
@@ -38,7 +39,7 @@ class Finder:
             for place in self.other.propose(image):
                 heads += self._confirmed(image, place, heads, 0.05)
         for zoom in () if self.other else zooms(height, width):
-            self._search(image, zoom, heads)
+            self._search(image, zoom, heads, at_least)
             if len(heads) >= at_least and zoom * max(height, width) >= _THOROUGH_SIDE:
                 break
         return _by_size(heads)
@@ -59,12 +60,13 @@ class Finder:
         near = [head for head in heads if _is_taken(place, [head])]
         return near[:1]
 
-    def _search(self, image: Pyramid, zoom: float, heads: list[Head]) -> None:
+    def _search(self, image: Pyramid, zoom: float, heads: list[Head], at_least: float) -> None:
         misses = 0
         for score, place in self.detector.propose(image, zoom):
             if misses == _MAX_MISSES:
                 break
-            if not _is_taken(place, heads):
+            is_minor = score < 0.5 and any(head.scale > 3 * place.scale for head in heads)
+            if not (is_minor and len(heads) >= at_least) and not _is_taken(place, heads):
                 # A weak guess of the detector needs a near-certain geometry network.
                 found = self._confirmed(image, place, heads, 0.7 if score > 0.65 else 0.995)
                 heads += found

@@ -32,21 +32,32 @@ def to_pixels(xy: Floats, size: int) -> Floats:
 def spread(anchors: Floats, values: Floats, size: int, slack: float = 0.05) -> Floats:
     """A smooth map over the frame that takes `values` (N x C) at head-space `anchors` (N x 2).
 
-    A radial basis fit with the kernel -r, which levels off away from the anchors.
+    A radial basis fit with the kernel -r, which levels off away from the anchors. Every product
+    and solve is kept too small to wake BLAS's threads, which would spin on other photos' cores.
     """
     anchors = anchors.astype(np.float32)
     count = len(anchors)
     system = np.ones((count + 1, count + 1))
     system[:count, :count] = slack * np.eye(count) - _distances(anchors, anchors)
     system[count, count] = 0
-    weights = np.linalg.solve(system, np.pad(values, ((0, 1), (0, 0)))).astype(np.float32)
-    knots = weights[count] - _distances(frame(_KNOTS).reshape(-1, 2), anchors) @ weights[:count]
-    return cv2.resize(knots.reshape(_KNOTS, _KNOTS, -1), (size, size))
+    weights = _solve(system, np.pad(values, ((0, 1), (0, 0)))).astype(np.float32)
+    knots = weights[count] - _distances(frame(_KNOTS), anchors) @ weights[:count]
+    return cv2.resize(knots, (size, size))
+
+
+def _solve(system: Floats, values: Floats) -> Floats:
+    """By halves, through the Schur complement."""
+    half = len(system) // 2
+    (a, b), (c, d) = (np.hsplit(rows, [half]) for rows in np.vsplit(system, [half]))
+    coupling, first = np.hsplit(np.linalg.solve(a, np.hstack([b, values[:half]])), [len(d)])
+    second = np.linalg.solve(d - c @ coupling, values[half:] - c @ first)
+    return np.vstack([first - coupling @ second, second])
 
 
 def _distances(a: Floats, b: Floats) -> Floats:
     """All pairs, as one matrix product: |a - b|² = |a|² - 2ab + |b|²."""
-    rows = np.column_stack([a, np.einsum("ij,ij->i", a, a), np.ones_like(a[:, 0])])
+    lengths = np.einsum("...i,...i->...", a, a)[..., None]
+    rows = np.concatenate([a, lengths, np.ones_like(lengths)], -1)
     columns = np.vstack([-2 * b.T, np.ones_like(b[:, 0]), np.einsum("ij,ij->i", b, b)])
     squares = rows @ columns
     return np.sqrt(np.abs(squares, out=squares), out=squares)
