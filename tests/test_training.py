@@ -42,17 +42,22 @@ def task_of(name, data):
 def tiny_recogniser(path):
     model = onnx.parser.parse_model("""
         <ir_version: 8, opset_import: ["": 17]>
-        tiny (float[N, 3, 128, 128] bgr) => (float[N, 8] embedding) {
+        tiny (float[N, 3, 128, 128] bgr) => (float[N, 256] embedding) {
             prelu_33 = Conv <strides = [2, 2], pads = [1, 1, 1, 1]> (bgr, first)
             add_238 = Conv <group = 8, strides = [2, 2], pads = [1, 1, 1, 1]> (prelu_33, second)
             add_538 = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (add_238)
             add_666 = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (add_538)
             pooled = GlobalAveragePool (add_666)
-            embedding = Flatten (pooled)
+            wide = Conv (pooled, last)
+            embedding = Flatten (wide)
         }""")
     rng = np.random.default_rng(0)
-    for name, inputs in (("first", 3), ("second", 1)):
-        kernel = rng.normal(0, 0.1, (8, inputs, 3, 3)).astype(np.float32)
+    for name, shape in (
+        ("first", (8, 3, 3, 3)),
+        ("second", (8, 1, 3, 3)),
+        ("last", (256, 8, 1, 1)),
+    ):
+        kernel = rng.normal(0, 0.1, shape).astype(np.float32)
         model.graph.initializer.append(onnx.numpy_helper.from_array(kernel, name))
     onnx.save(model, path)
 

@@ -114,6 +114,13 @@ class PortraitSamples(Samples):
         indices = sorted({pick(rng) for _ in range(most)})
         return np.stack([self.photographed(index, rng, 0).face() for index in indices])
 
+    def some_targets(self, most: int) -> Pixels:
+        """Half are those of real pairs, if there are so many."""
+        rng = np.random.default_rng(0)
+        paired = rng.permutation(list(self.fronts.values()))[: most // 2].tolist()
+        indices = {*paired, *(self.pick_frontal(rng) for _ in range(most - len(paired)))}
+        return np.stack([self.target(index) for index in sorted(indices)])
+
     def photographed(self, index: int, rng: Generator, new_backdrop: float) -> Photo:
         tile = self.data.tiles[index]
         image = augment.colour(tile)

@@ -55,13 +55,13 @@ class FusionTask(Task):
         shown = known * matte * cut_out
         real = on_backdrop(truth, matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), known)
-        identity, features = self.likeness(face_of(fake), face_of(real))
+        embeddings, features = self.likeness(face_of(fake), face_of(real))
         outline = F.binary_cross_entropy_with_logits(recipe.matte_logit, matte, reduction="none")
         return {
             "pixel": 3 * weighted((figure - truth).abs(), shown),
             "tone": 3 * recipe.paint[..., 70:116, 56:104].mean((2, 3)).abs().mean(),
             "matte": weighted(outline, known),
-            "identity": 5 * identity.mean(),
+            "identity": 5 * (1 - F.cosine_similarity(*embeddings)).mean(),
             "features": 4 * features.mean(),
         }
 

@@ -66,8 +66,8 @@ class Likeness(nn.Module):
         super().__init__()
         self.recogniser = Frozen(choose(recogniser), given)
 
-    def forward(self, face: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
-        """For each pair of RGB images in -1..1: the cosine distance, and that of inner features."""
+    def forward(self, face: Tensor, truth: Tensor) -> tuple[tuple[Tensor, Tensor], Tensor]:
+        """For pairs of RGB images in -1..1: both embeddings, and the distance of inner features."""
         maps, embeddings = read_both(self.recogniser, face, truth)
         inner = [F.cosine_similarity(a.float(), b.float()).mean((1, 2)) for a, b in maps[1:3]]
-        return 1 - F.cosine_similarity(*embeddings), 1 - torch.stack(inner).mean(0)
+        return embeddings, 1 - torch.stack(inner).mean(0)

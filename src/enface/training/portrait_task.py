@@ -14,7 +14,9 @@ from enface.training.losses import Likeness, adversarial, detail, face_of, read_
 from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 
-_USUAL_SIDES = 192
+_KNOWN = 192
+"""How many faces give the usual side view, and how many stand for other people."""
+_SAME = 0.55
 _BROW = 70
 """Above this row, what lies beyond the photo's edge is learnt too."""
 
@@ -23,6 +25,7 @@ class PortraitTask(Task):
     net: PortraitNet
     samples: PortraitSamples
     usual_side: Tensor
+    others: Tensor
 
     def __init__(self, net: PortraitNet, data: Faces, settings: Settings) -> None:
         super().__init__()
@@ -30,7 +33,12 @@ class PortraitTask(Task):
         self.samples = PortraitSamples(data)
         self.critic = PatchDiscriminator()
         self.likeness = Likeness(data.recogniser, TIGHT)
-        self.register_buffer("usual_side", self._usual_side(), persistent=False)
+        sides = self._embedded(from_bytes(torch.tensor(self.samples.side_faces(_KNOWN))))
+        fronts = from_bytes(torch.tensor(self.samples.some_targets(_KNOWN)))
+        others = self._embedded(face_of(on_backdrop(fronts[:, :3], (fronts[:, 3:4] + 1) / 2)))
+        # The mean is shrunk where there are few faces, since it would hold their identity.
+        self.register_buffer("usual_side", sides.sum(0) / (len(sides) + 8), persistent=False)
+        self.register_buffer("others", others, persistent=False)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         view, target = (from_bytes(batch[name]).contiguous() for name in ("view", "target"))
@@ -66,7 +74,7 @@ class PortraitTask(Task):
         half = batch["paired"].argsort(descending=True, stable=True)[: max(1, len(view) * 5 // 12)]
         real = on_backdrop(truth, matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), paired * known * sampled)
-        identity, features = self.likeness(face_of(fake)[half], face_of(real)[half])
+        embeddings, features = self.likeness(face_of(fake)[half], face_of(real)[half])
         # With no truth to hold it, the recogniser would paint colours, and where nothing is seen.
         grey = figure.mean(1, keepdim=True)
         shaded = on_backdrop(figure.detach() + sampled * (grey - grey.detach()), cut_out)
@@ -77,9 +85,11 @@ class PortraitTask(Task):
             "tone": 3 * tone,
             "drift": 1.5 * drift,
             "texture": 10 * texture,
-            "matte": 2 * weighted(outline, paired * known),
+            # A stranger's outline, faintly, keeps that of a photo in the wild from fraying.
+            "matte": 2 * weighted(outline, (0.3 + 0.7 * paired) * known),
             "fill": weighted((plan.fill - truth).abs(), own * (0.2 + seen)),
-            "identity": 3 * identity.mean(),
+            "identity": 3 * (1 - F.cosine_similarity(*embeddings)).mean(),
+            "triplet": 2 * self._triplet(*embeddings),
             "features": 2.5 * features.mean(),
             "adversarial": 0.45 * fooled,
             "critic": critic,
@@ -103,12 +113,14 @@ class PortraitTask(Task):
         )
         return (1 - F.cosine_similarity(drawn, seen - self.usual_side)).sum() / len(lone)
 
+    def _triplet(self, drawn: Tensor, true: Tensor) -> Tensor:
+        """Against the nearest of some other people, which keeps portraits from looking alike."""
+        nearest = (drawn @ self.others.T).masked_fill(true @ self.others.T > _SAME, -1).amax(1)
+        return (nearest - (drawn * true).sum(1) + 0.5).relu().mean()
+
     @torch.no_grad()
-    def _usual_side(self) -> Tensor:
-        faces = torch.tensor(self.samples.side_faces(_USUAL_SIDES))
-        parts = [self.likeness.recogniser.read(from_bytes(x))[1] for x in faces.split(16)]
-        # Shrunk where there are few faces, whose mean would hold their identity.
-        return torch.cat(parts).sum(0) / (len(faces) + 8)
+    def _embedded(self, faces: Tensor) -> Tensor:
+        return torch.cat([self.likeness.recogniser.read(x)[1] for x in faces.split(16)])
 
     def pictures(self, net: PortraitNet, batch: Batch) -> list[Tensor]:
         view = batch["view"][..., :3]
