@@ -67,13 +67,13 @@ PRESETS = {
     "portrait": Preset(
         lambda _: PortraitNet(),
         PortraitTask,
-        Settings(steps=9200, batch_size=12, rate=0.002, momentum=0.85),
+        Settings(steps=15_000, batch_size=12, rate=0.002, momentum=0.85),
         _FINE_TUNING,
     ),
     "fusion": Preset(
         lambda _: FusionNet(),
         FusionTask,
-        Settings(steps=1200, batch_size=8, rate=0.004, momentum=0.85),
+        Settings(steps=2000, batch_size=8, rate=0.004, momentum=0.85),
         _FINE_TUNING,
     ),
     "recogniser": Preset(
