@@ -1,5 +1,6 @@
 """Kills, Ctrl-C, a full disk and a folder that cannot be written, during each long command."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -115,6 +116,33 @@ def test_a_folder_that_cannot_be_written_is_named(name):
         pytest.importorskip("torch", reason="needs the train extra")
     result = command(LINES[name].format("/proc/self/fdinfo"))
     assert (result.exit_code in (1, 2), "/proc/self/fdinfo" in result.stderr) == (True, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on memory that is enforced")
+def test_a_photo_too_large_for_the_memory_fails_alone(tmp_path):
+    Image.new("1", (14_000, 11_000)).save(tmp_path / "large.png")
+    line = [
+        sys.executable,
+        "-m",
+        "enface",
+        "run",
+        tmp_path / "large.png",
+        SIDE,
+        "-o",
+        tmp_path / "o",
+    ]
+    result = subprocess.run(
+        [*line, "--workers", "1"],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30)),
+    )
+    assert (result.returncode, "large.png: there is not enough memory" in result.stderr) == (
+        1,
+        True,
+    )
+    assert (tmp_path / "o" / "side.png").exists()
 
 
 @given(st.floats(0, 1, exclude_max=True), st.binary(max_size=40), st.booleans())

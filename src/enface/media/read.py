@@ -101,6 +101,8 @@ def read_image(source: ImageSource) -> Pixels:
         ) from error
     except Image.DecompressionBombError as error:
         raise ImageError(f"{name}: past {_LIMIT}") from error
+    except MemoryError as error:
+        raise ImageError(f"{name}: there is not enough memory for it") from error
     except DECODING_ERRORS as error:
         cause = getattr(error, "strerror", None) or f"the image is cut off or damaged ({error})"
         raise ImageError(f"{name}: {cause}") from error
