@@ -93,6 +93,11 @@ class PortraitNet(Net):
         # The mirror image takes the near side's repairs with it, so each is learnt only once.
         share = torch.sigmoid(direct + 2 * freedom * coarse[:, :1])
         painted, paint = (x.flip(3) + share * (x - x.flip(3)) for x in (painted, paint))
+        # Where the head is mirrored, so is its outline, and a guessed outline is a smooth one.
+        matte_logit = 2 * (coarse[:, 7:] + fine[:, 5:])
+        guessed = torch.lerp(matte_logit.flip(3), matte_logit, torch.sigmoid(direct))
+        guessed = resize(_blurred(F.avg_pool2d(guessed.clamp(-4, 4), 4)), small)
+        side_on = ((cues[:, 5:, :1, :1] - 0.5) / 0.5).clamp(0, 1)
         near = flow[:, :2]
         return Plan(
             flow=torch.cat([near, near.flip(3) + 0.3 * flow[:, 2:]], 1),
@@ -100,7 +105,7 @@ class PortraitNet(Net):
             keep=1 - painted,
             paint=paint + 0.15 * turned * coarse[:, 4:7],
             fill=fill,
-            matte_logit=2 * (coarse[:, 7:] + fine[:, 5:]),
+            matte_logit=matte_logit + side_on * (1.5 * guessed - matte_logit),
         )
 
     def forward(self, view: Tensor, small: Tensor, cues: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -155,4 +160,8 @@ def prior(cues: Tensor) -> Tensor:
 def _soften(mask: Tensor) -> Tensor:
     """A mask shrunk and blurred by about a centimetre."""
     shrunk = -F.max_pool2d(-mask, 6, 4, 1)
-    return resize(F.avg_pool2d(shrunk, 3, 1, 1, count_include_pad=False), mask)
+    return resize(_blurred(shrunk), mask)
+
+
+def _blurred(x: Tensor) -> Tensor:
+    return F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)

@@ -17,7 +17,8 @@ from enface.training.task import Batch, Task
 _KNOWN = 192
 """How many faces give the usual side view, and how many stand for other people."""
 _SAME = 0.55
-_BROW = 70
+_FOREHEAD = (..., slice(36, 70), slice(56, 104))
+_EYES = 70
 """Above this row, what lies beyond the photo's edge is learnt too."""
 
 
@@ -54,7 +55,7 @@ class PortraitTask(Task):
         # Asking for the real one would teach the network to blur.
         seen = torch.sigmoid(prior(cues))
         sampled = torch.lerp(cues[:, 2:3].flip(3), cues[:, 2:3], seen)
-        reached = F.pad(sampled[..., _BROW:, :], (0, 0, _BROW, 0), value=1.0)
+        reached = F.pad(sampled[..., _EYES:, :], (0, 0, _EYES, 0), value=1.0)
         own, twin = (paired * reached * x for x in (known * matte, (known * matte).flip(3)))
         pixel = weighted((figure - truth).abs(), own * seen)
         pixel = pixel + 0.5 * weighted((figure - truth.flip(3)).abs(), twin * (1 - seen))
@@ -63,6 +64,8 @@ class PortraitTask(Task):
         drift = weighted(
             F.avg_pool2d(face_of(figure - view), 8).abs(), F.avg_pool2d(face_of(anchor), 8)
         )
+        brow = (1 - paired) * (1 - ground) * seen * cues[:, 2:3] * (1 - self.net.scalp)
+        forehead = weighted((figure - view).abs()[_FOREHEAD], brow[_FOREHEAD])
         texture = weighted((detail(figure) - detail(truth)).abs(), F.avg_pool2d(own * sampled, 8))
         outline = F.binary_cross_entropy_with_logits(plan.matte_logit, matte, reduction="none")
 
@@ -75,18 +78,19 @@ class PortraitTask(Task):
         real = on_backdrop(truth, matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), paired * known * sampled)
         embeddings, features = self.likeness(face_of(fake)[half], face_of(real)[half])
-        # With no truth to hold it, the recogniser would paint colours, and where nothing is seen.
+        # With no truth to hold it, the recogniser would paint colours, and marks on the forehead.
+        free = F.pad(sampled[..., _EYES - 4 :, :], (0, 0, _EYES - 4, 0))
         grey = figure.mean(1, keepdim=True)
-        shaded = on_backdrop(figure.detach() + sampled * (grey - grey.detach()), cut_out)
+        shaded = on_backdrop(figure.detach() + free * (grey - grey.detach()), cut_out)
         return {
             "unpaired": 10 * self._unpaired(shaded, batch["photo"], batch["paired"] == 0),
             "leak": 6 * weighted(leaked, cut_out * cues[:, 2:3]),
             "pixel": 3 * pixel,
             "tone": 3 * tone,
             "drift": 1.5 * drift,
+            "forehead": 1.5 * forehead,
             "texture": 10 * texture,
-            # A stranger's outline, faintly, keeps that of a photo in the wild from fraying.
-            "matte": 2 * weighted(outline, (0.3 + 0.7 * paired) * known),
+            "matte": 2 * weighted(outline, paired * known),
             "fill": weighted((plan.fill - truth).abs(), own * (0.2 + seen)),
             "identity": 3 * (1 - F.cosine_similarity(*embeddings)).mean(),
             "triplet": 2 * self._triplet(*embeddings),

@@ -73,7 +73,7 @@ PRESETS = {
     "fusion": Preset(
         lambda _: FusionNet(),
         FusionTask,
-        Settings(steps=2000, batch_size=8, rate=0.004, momentum=0.85),
+        Settings(steps=1200, batch_size=8, rate=0.004, momentum=0.85),
         _FINE_TUNING,
     ),
     "recogniser": Preset(
