@@ -19,7 +19,7 @@ PARTS = {
     part.__name__: part
     for part in (
         *(photos.cold, photos.sizes, photos.folder, photos.scale, photos.cuda),
-        *(sets.fuse, sets.video, sets.film, sets.crops, sets.search),
+        *(sets.fuse, sets.video, sets.film, sets.jitter, sets.crops, sets.search),
         *(training.prepare, training.step, training.evaluate),
     )
 }

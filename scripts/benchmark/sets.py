@@ -16,7 +16,7 @@ def sweep(data):
     return [person / f"s1_tilt+0_pan{pan:+d}.jpg" for pan in PANS]
 
 
-def make_clip(data, path, seconds):
+def make_clip(data, path, seconds, held=HELD):
     """720p: each pose for a third of a second, with sensor noise and a drifting camera."""
     import av
     import cv2
@@ -28,7 +28,7 @@ def make_clip(data, path, seconds):
         stream = file.add_stream("libx264", FPS, {"preset": "veryfast"}, width=1280, height=720)
         for number in range(int(seconds) * FPS):
             camera = np.array([[2.5, 0, 160 + 40 * np.sin(number / 25)], [0, 2.5, 0]])
-            photo = photos[number // HELD % len(photos)]
+            photo = photos[(3 + number // int(held)) % len(photos)]
             image = cv2.warpAffine(photo, camera, (1280, 720), borderMode=cv2.BORDER_REPLICATE)
             frame = av.VideoFrame.from_ndarray(cv2.add(image, noises[number % 7]), "bgr24")
             file.mux(stream.encode(frame))
@@ -79,18 +79,30 @@ def film(data, work):
     in_child(make_clip, data, work / "16.mp4", 16)
     seconds, peak = command("run", work / "16.mp4", "-o", work / "front.mp4")
     print(f"run, 16 s of 720p: {16 / seconds:.2f}x real time, {peak:.0f} MB")
+
+
+def jitter(data, work):
+    """The median change between frames, in 8-bit levels, after the same encoding."""
     import numpy as np
 
     import enface
     from enface.media.video import Video
+    from enface.media.write_video import write_video
 
     frontalizer = enface.Frontalizer()
-    frontalizer.frontalize_video(turn := data / "clips" / "head_turn.gif", work / "turn.mp4")
-    for name, source, out in (("sweep", work / "16.mp4", "front.mp4"), ("real", turn, "turn.mp4")):
-        pairs = zip(Video(source).frames(), Video(work / out).frames(), range(120), strict=False)
-        frames = [(frontalizer.frontalize(a.pixels()).image, b.pixels()) for a, b, _ in pairs]
-        steps = np.abs(np.diff(np.array(frames, float), axis=0)).mean((2, 3, 4))
-        print(f"median change between frames, {name}: one by one, steady {np.median(steps, 0)}")
+    make_clip(data, work / "still.mp4", 3, held=1000)
+    make_clip(data, work / "sweep.mp4", 3)
+    for path in (work / "still.mp4", work / "sweep.mp4", data / "clips" / "head_turn.gif"):
+        source = Video(path)
+        drawn = (
+            (f.time, frontalizer.frontalize(f.pixels()).drawing.image) for f in source.frames()
+        )
+        write_video(drawn, 256, source, work / "apart.mp4", {})
+        frontalizer.frontalize_video(path, work / "steady.mp4")
+        for name in ("apart", "steady"):
+            frames = np.array([f.pixels() for f in Video(work / f"{name}.mp4").frames()], float)
+            change = np.median(np.abs(np.diff(frames, axis=0)).mean((1, 2, 3)))
+            print(f"jitter of {path.stem}, {name}: {change:.2f}")
 
 
 def crops(data, work):

@@ -20,6 +20,8 @@ _SECONDS = 0.12
 """The spread of the window in which a head's path is fitted."""
 _MOST_CORRECTED = 0.25
 """Centimetres. A larger difference from the smooth path is real movement."""
+_OTHER_POSE = 0.35
+"""Centimetres. A neighbour whose landmarks differ by more, a shift aside, counts for little."""
 _CUT = 0.45
 _LONGEST_GAP = 0.6
 _FLICKER = 9.0
@@ -54,10 +56,12 @@ def smoothed(shot: Sequence[Sighting], mean: Floats) -> Iterator[Head]:
     for time, sighting in zip(times, shot, strict=True):
         first, last = np.searchsorted(times, [time - 2.5 * _SECONDS, time + 2.5 * _SECONDS])
         offsets = (times[first:last] - time) / _SECONDS
-        root = np.exp(-(offsets**2) / 4)[:, None]
+        seen, near = sighting.head.points, np.array([s.head.points for s in shot[first:last]])
+        moves = (near - seen)[..., :2] / sighting.head.scale
+        unlike = moves.var(1).sum(1) / _OTHER_POSE**2
+        root = np.exp(-(offsets**2) / 4 - unlike)[:, None]
         blend = np.linalg.pinv(root * np.vander(offsets, 3, increasing=True))[0] * root[:, 0]
-        seen = sighting.head.points
-        change = np.tensordot(blend, [s.head.points for s in shot[first:last]], 1) - seen
+        change = np.tensordot(blend, near, 1) - seen
         size = np.linalg.norm(change[:, :2], axis=1).mean() / sighting.head.scale
         yield Head.fit(seen + change * min(1, _MOST_CORRECTED / max(size, 1e-9)), mean)
 

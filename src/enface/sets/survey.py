@@ -81,20 +81,20 @@ class Survey:
     ) -> "Survey":
         survey = cls(size)
         survey._list(images)
+        # A lone video's faces are embedded while its next frames are tracked.
+        across, within = (1, min(workers, 2)) if len(survey.sources) == 1 else (workers, 1)
 
         def look(source: int) -> list[Sighting] | Dropped:
             name = survey.names[source]
+            seen = scenes(survey.sources[source], finder, rate)
             try:
-                found = [
-                    sighting
-                    for scene in scenes(survey.sources[source], finder, rate)
-                    for sighting in survey._sight(source, scene, recogniser)
-                ]
+                each = in_order(lambda x: [*survey._sight(source, x, recogniser)], seen, within)
+                found = [sighting for sightings in each for sighting in sightings]
             except ImageError as error:
                 return Dropped(name, None, None, str(error).removeprefix(f"{name}: "), failed=True)
             return found or Dropped(name, None, None, NO_FACE)
 
-        for result in in_order(look, range(len(survey.sources)), workers):
+        for result in in_order(look, range(len(survey.sources)), across):
             if isinstance(result, Dropped):
                 survey.dropped.append(result)
             else:
