@@ -41,13 +41,13 @@ def probes(data):
     for path in sorted(data.glob("london/dev/*/*_[lr]*")):
         row = people[path.parent.name]
         other = "smiling" if path.stem.startswith("neutral") else "neutral"
-        age = "age unknown" if not row["age"].isdigit() else f"{int(row['age']) // 10}0s"
+        age = "no age" if not row["age"].isdigit() else "under 30" if row["age"] < "3" else "30+"
         names = "all", "white" if row["ethnicity"] == "white" else "not white", row["gender"], age
         yield path, path.with_stem(f"{other}_front"), [f"London, {name}" for name in names]
     with (data / "fairface/labels.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["file"].startswith("val")]
     for row in rows:
-        age = "20-29" if row["age"] < "3" else "30-49" if row["age"] < "5" else "50 and over"
+        age = "20-29" if row["age"] < "3" else "30-49" if row["age"] < "5" else "50+"
         path, names = (
             data / "fairface/images" / row["file"],
             ("all", row["race"], row["gender"], age),
@@ -66,10 +66,12 @@ def main(data, embed):
         head, scores = heads[0], (np.nan, np.nan, heads[0].turn)
         with contextlib.suppress(enface.UnusableFaceError):
             portrait = frontalizer.frontalize(photo)
-            image, near = portrait.drawing.image, np.argsort(head.points[CHEEKS, 2])[:2]
-            before = lightness(photo, head.points[CHEEKS][near, :2], head.scale)
+            image, real = portrait.drawing.image, read_image(reference)
+            true = finder.find(Pyramid(real))[0]
+            near = np.argsort(head.points[CHEEKS, 2])[:2]
+            before = lightness(real, true.points[CHEEKS][near, :2], true.scale)
             after = lightness(image, portrait.layers.landmarks[CHEEKS][near], len(image) / 30)
-            scores = embed(image) @ embed(read_image(reference)), after - before, head.turn
+            scores = embed(image) @ embed(real), after - before, head.turn
         for group in groups:
             found[group].append(scores)
     for group, rows in sorted(found.items()):
