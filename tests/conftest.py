@@ -1,4 +1,5 @@
 import json
+import os
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import enface
 from enface.cli.main import app
 from enface.cli.run import SAMPLE
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # Two processes share the tests.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
