@@ -1,5 +1,6 @@
 """Find the faces in a photo: a detector proposes, and the geometry network confirms."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -38,8 +39,11 @@ class Finder:
         if self.other:
             for place in self.other.propose(image):
                 heads += self._confirmed(image, place, heads, 0.05)
+        # A last look for other faces needs no more than this halving, which is quick to make.
+        enough = 2.0 ** math.ceil(math.log2(_THOROUGH_SIDE / max(height, width)))
         for zoom in () if self.other else zooms(height, width):
-            self._search(image, zoom, heads, at_least)
+            is_found = 0 < at_least <= len(heads)
+            self._search(image, min(zoom, enough) if is_found else zoom, heads, at_least)
             if len(heads) >= at_least and zoom * max(height, width) >= _THOROUGH_SIDE:
                 break
         return _by_size(heads)

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ _XMP = (
 _JPEG: dict[str, Any] = {"format": "JPEG", "quality": 95, "subsampling": 0}
 _TIFF: dict[str, Any] = {"format": "TIFF"}
 _ENCODERS: dict[str, dict[str, Any]] = {
-    ".png": {"format": "PNG", "compress_level": 1},
+    ".png": {"format": "PNG", "compress_level": 1, "compress_type": zlib.Z_RLE},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".webp": {"format": "WEBP", "quality": 95},
