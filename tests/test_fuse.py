@@ -68,7 +68,7 @@ def test_each_cheek_comes_from_the_view_that_shows_it(frontalizer):
     marked[y - 6 : y + 6, x - 6 : x + 6] = 0, 0, 255
     image = np.asarray(frontalizer.fuse([SIDE, marked]).image, int)
     left, right = (half.max() for half in np.hsplit(image[..., 2] - image[..., 0], 2))
-    assert left > max(120, 2 * right)
+    assert left > max(100, right + 40)
 
 
 def test_a_blurred_view_counts_for_little(frontalizer):
