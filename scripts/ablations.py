@@ -11,7 +11,7 @@ import re
 import sys
 from pathlib import Path
 
-from enface.training.launch import launch, settle
+from enface.runs.launch import launch, settle
 
 SMALL = {"width": 0.125, "optimiser": "muon", "rate": 0.004, "momentum": 0.85, "synthetic": 0.7}
 

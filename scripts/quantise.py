@@ -2,7 +2,7 @@
 
     python scripts/quantise.py DATA
 
-The ranges of values are measured on training photos. Run it after any change of those weights.
+The ranges of values are measured on training photos. Only the copies of changed weights are made.
 """
 
 import contextlib
@@ -44,7 +44,7 @@ def feeds_of(data):
     frontalizer = enface.Frontalizer(SHIPPED, min_confidence=0)
     with mock.patch.object(Session, "__call__", record):
         for source in SOURCES:
-            paths = sorted(data.glob(source.pattern))
+            paths = source.paths(data)
             for path in paths[:: len(paths) // PHOTOS + 1]:
                 with contextlib.suppress(enface.NoFaceError):
                     frontalizer.frontalize(path)
@@ -76,6 +76,12 @@ def shorten_names(graph):
         node.input[:], node.output[:] = [*map(short, node.input)], [*map(short, node.output)]
 
 
+def is_stale(kind):
+    copy = SHIPPED / f"{kind}.int8.onnx"
+    source = Session(copy).notes.get(SOURCE_KEY) if copy.exists() else None
+    return source != digest_of(SHIPPED / f"{kind}.onnx")
+
+
 def quantise(kind, feeds, work):
     source, folded = SHIPPED / f"{kind}.onnx", work / "folded.onnx"
     options = ort.SessionOptions()
@@ -102,6 +108,6 @@ def quantise(kind, feeds, work):
 
 if __name__ == "__main__":
     recorded = feeds_of(Path(sys.argv[1]))
-    for name in QUANTISED:
+    for name in filter(is_stale, QUANTISED):
         with tempfile.TemporaryDirectory() as folder:
             quantise(name, recorded[name], Path(folder))

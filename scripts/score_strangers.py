@@ -12,6 +12,7 @@ from enface.faces.finder import Finder
 from enface.faces.recogniser import Recogniser
 from enface.faces.recogniser_records import BUILTIN, choose
 from enface.pool import default_workers
+from enface.portrait.drawing import USUAL
 from enface.sets.people import MAJORITY, people
 from enface.sets.survey import Survey
 from enface.zoo.models import Models
@@ -51,7 +52,8 @@ def main(data):
         persons = sorted((data / folder).iterdir())
         patterns = {pattern for trial in trials for pattern in trial if pattern}
         files = {(p, pattern): set(p.glob(pattern)) for p in persons for pattern in patterns}
-        survey = Survey.of(sorted(set().union(*files.values())), *networks, 256, default_workers())
+        paths = sorted(set().union(*files.values()))
+        survey = Survey.of(paths, *networks, 256, USUAL.detail(256), default_workers())
         views = {
             key: [s for s in survey.sightings if s.face == 1 and survey.sources[s.source] in paths]
             for key, paths in files.items()

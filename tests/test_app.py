@@ -37,14 +37,15 @@ def server(tmp_path_factory):
     assert (process.returncode, [*folder.glob("enface-*")]) == (0, [])
 
 
-def portray(address, paths, person=1, background="plain"):
+def portray(address, paths, person=1, background="plain", *style):
+    route = "call/restyle" if style else "call/portray"
     """The calls of docs/app.md. Returns the last event's name and data."""
     with httpx.Client(base_url=f"{address}gradio_api/", timeout=60, trust_env=False) as client:
         files = [("files", (path.name, path.read_bytes())) for path in paths]
         stored = client.post("upload", files=files).json()
         named = [{"path": path, "meta": {"_type": "gradio.FileData"}} for path in stored]
-        call = client.post("call/portray", json={"data": [named, person, background]}).json()
-        lines = client.get(f"call/portray/{call['event_id']}").text.strip().splitlines()
+        call = client.post(route, json={"data": [named, person, background, *style]}).json()
+        lines = client.get(f"{route}/{call['event_id']}").text.strip().splitlines()
     return lines[-2].removeprefix("event: "), json.loads(lines[-1].removeprefix("data: "))
 
 
@@ -58,6 +59,12 @@ def test_the_http_interface_gives_the_librarys_portrait(server, frontalizer):
     assert (event, record["faces"], len(record["views"])) == ("complete", 2, 2)
     assert difference(Image.open(io.BytesIO(content)), frontalizer.fuse([SIDE, PROFILE]).image) == 0
     assert b"Synthesised" in content
+
+
+def test_the_http_interface_takes_a_style(server, frontalizer):
+    _, (portrait, *_) = portray(server, [SIDE], 1, "original", "face", "keep", True)
+    expected = frontalizer.styled("face", "keep", True).fuse(SIDE).finished("original").image
+    assert difference(Image.open(io.BytesIO(get(portrait["url"]).content)), expected) == 0
 
 
 def test_a_bad_upload_is_an_error(server, tmp_path):

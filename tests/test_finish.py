@@ -14,6 +14,7 @@ import enface
 from enface.faces.align import ARCFACE, five_points
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
+from enface.faces.quality import MIN_CONFIDENCE, Quality
 from enface.zoo.models import SHIPPED, Models
 
 LEFT, RIGHT = (..., slice(130, 170), slice(88, 108)), (..., slice(130, 170), slice(148, 168))
@@ -61,8 +62,9 @@ def test_a_pasted_face_changes_only_the_face(frontalizer):
     assert not change.any()
 
 
-def test_a_large_turn_is_not_pasted():
-    result = command("run", PROFILE, "-o a.png --paste")
+@pytest.mark.parametrize("path", [SIDE, PROFILE])
+def test_a_large_turn_is_not_pasted(path):
+    result = command("run", path, "-o a.png --paste")
     assert (result.exit_code, "turned by" in result.stderr, Path("a.png").exists()) == (1, 1, 0)
 
 
@@ -79,7 +81,10 @@ def test_provenance_follows_the_pose(frontalizer):
 def test_what_lies_beyond_the_photo_is_invented(frontalizer):
     photo = Image.open(FRONT)
     cut = photo.crop((0, frontalizer.frontalize(photo).box.top + 15, *photo.size))
-    assert frontalizer.frontalize(cut).provenance().invented[50:60, 118:138].min() > 0.9
+    assert (
+        frontalizer.styled("fixed").frontalize(cut).provenance().invented[50:60, 118:138].min()
+        > 0.9
+    )
 
 
 def test_provenance_names_the_view_of_each_cheek(frontalizer):
@@ -133,11 +138,29 @@ def test_a_hopeless_face_is_refused_with_its_cause(frontalizer):
     assert command("run tiny.png -o a.png --min-confidence 0").exit_code == 0
 
 
+@pytest.mark.parametrize(
+    ("gain", "lift", "cause"), [(0.12, 0, "too dark"), (0.15, 200, "too washed out")]
+)
+def test_a_photo_with_too_few_levels_is_refused(frontalizer, gain, lift, cause):
+    photo = Image.open(FRONT)
+    with pytest.raises(enface.UnusableFaceError, match=cause):
+        frontalizer.frontalize(photo.point(lambda level: lift + gain * level))
+    dim = frontalizer.frontalize(photo.point(lambda level: 0.4 * level))
+    assert dim.confidence > frontalizer.frontalize(photo).confidence - 0.05
+
+
+@given(st.floats(0, 0.9), st.floats(0, 1))
+def test_defects_lower_a_confidence_but_refuse_no_face_by_default(likeness, defects):
+    quality = Quality(round(likeness, 2), "")
+    assert min(quality.confidence, MIN_CONFIDENCE) <= quality.given(defects) <= quality.confidence
+    assert Quality(0.8, "").given(0.9) < Quality(0.8, "").given(0.1) - 0.2
+
+
 def test_a_refused_face_does_not_cost_the_others(two_people):
     photo = two_people.copy()
-    photo.paste(photo.crop((0, 0, 388, 512)).filter(ImageFilter.GaussianBlur(3)))
+    photo.paste(photo.crop((0, 0, 388, 512)).filter(ImageFilter.GaussianBlur(6)))
     photo.save("two.png")
-    result = command("run two.png -o out --all-faces --min-confidence 0.78 --json")
+    result = command("run two.png -o out --all-faces --min-confidence 0.6 --json")
     assert (result.exit_code, [row["status"] for row in records(result)]) == (1, ["done", "failed"])
     with pytest.warns(UserWarning, match="face 2 is too blurred"):
-        assert len(enface.Frontalizer(min_confidence=0.78).frontalize_all(photo)) == 1
+        assert len(enface.Frontalizer(min_confidence=0.6).frontalize_all(photo)) == 1

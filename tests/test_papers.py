@@ -23,9 +23,9 @@ from enface.data.set_samples import Sets, SetSamples
 from enface.nets.discriminator import ConditionalPatchGan, StarGanDiscriminator
 from enface.nets.pft_gan import Attention, CrossTransformation
 from enface.nets.set_unet import SetAttention
-from enface.training.launch import settle
+from enface.runs.launch import settle
+from enface.runs.presets import PRESETS
 from enface.training.paper_tasks import feature_matching, simplex, triplet_loss
-from enface.training.presets import PRESETS
 
 SMALL = "--width 0.05 --batch-size 2"
 

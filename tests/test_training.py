@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -19,19 +21,24 @@ from enface.data import faces, prepared, sources
 from enface.data.prepared import RECOGNISER
 from enface.data.shots import Subject
 from enface.errors import DataError
+from enface.faces.align import five_points
 from enface.faces.crop import Pyramid
+from enface.faces.eyes import EYE_POINTS
 from enface.faces.finder import Finder
+from enface.faces.recogniser_records import BUILTIN, choose
 from enface.media.read import read_image
 from enface.nets.discriminator import PatchDiscriminator
+from enface.nets.frozen import Frozen
 from enface.nets.onnx_module import OnnxModule
+from enface.runs.presets import PRESETS
 from enface.training import loop
 from enface.training.export import load_weights
 from enface.training.losses import adversarial
-from enface.training.presets import PRESETS
+from enface.training.optimiser import Optimiser
 from enface.training.settings import Settings
 from enface.zoo.models import SHIPPED, Models
 
-OWN = ("detector", "geometry", "portrait", "fusion", "recogniser")
+OWN = ("detector", "geometry", "matte", "eyes", "portrait", "fusion", "recogniser")
 
 
 def task_of(name, data):
@@ -91,6 +98,10 @@ def data(tmp_path_factory, finder):
                 )
             )
     np.save(folder / prepared.TILES, tiles)
+    dark, light = np.array(tiles)[..., 0] < 100, np.array(tiles)[..., 0] >= 100
+    np.save(
+        folder / prepared.PARTS, 255 * np.stack([dark, light, dark | light], 3).astype(np.uint8)
+    )
     np.save(
         folder / prepared.SCENES,
         np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8),
@@ -98,6 +109,7 @@ def data(tmp_path_factory, finder):
     names = ("points", "trusted", "matted", "box", "bounds", "source", "sitting")
     template = finder.geometry.template
     rest = {
+        "eyes": np.array([five_points(row[0])[:2, None].repeat(EYE_POINTS, 1) for row in rows]),
         "decoys": np.array([[1.0, 30, 30, 1, 0]]),
         "mean": template.shape,
         "depth": template.depth,
@@ -143,11 +155,11 @@ def test_the_shipped_weights_load_into_torch_and_agree(data, name):
     elif name == "recogniser":
         inputs = {"face": sample["image"].transpose(2, 0, 1) / np.float32(127.5) - 1}
     else:
-        inputs = dict.fromkeys(task.net.example(), sample["image"])
+        inputs = {key: sample.get(key, sample.get("image")) for key in task.net.example()}
     inputs = {key: value if name == "fusion" else value[None] for key, value in inputs.items()}
     with torch.no_grad():
         expected = task.net(*map(torch.tensor, inputs.values()))
-    expected = [expected] if name == "recogniser" else expected
+    expected = [expected] if torch.is_tensor(expected) else expected
     for ours, theirs in zip(Models(SHIPPED)[name](**inputs), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1 if ours.dtype == np.uint8 else 0.01)
 
@@ -183,6 +195,70 @@ def test_training_learns_and_resumes_exactly(data, tmp_path):
     assert records[0] == {"resumed at step": 50}
     early, late = map(json.loads, (tmp_path / "whole" / "detector.jsonl").read_text().splitlines())
     assert late["score"] < 0.7 * early["score"]
+
+
+def test_a_run_stops_in_time_and_goes_on(data, tmp_path):
+    arguments = "train eyes --data", data.folder, "-o", tmp_path, "--steps 3 --batch-size 2"
+    assert "step 1 " in command(*arguments, "--minutes 1e-9").stderr
+    assert "resumed at step 1" in command(*arguments).stderr
+
+
+def test_a_portrait_checkpoint_of_format_1_resumes(data, tmp_path):
+    arguments = "train portrait --data", data.folder, "-o", tmp_path, "--batch-size 2 --steps"
+    command(*arguments, "1")
+    state = torch.load(path := tmp_path / "portrait.checkpoint")
+    added = [name for name in state["task"] if name.startswith("feature_critic.")]
+    kernels = sum(state["task"].pop(name).ndim == 4 and "head" not in name for name in added)
+    for part, count in zip(
+        state["optimiser"]["parts"], (kernels, len(added) - kernels), strict=True
+    ):
+        for _ in range(count):
+            del part["state"][part["param_groups"][0]["params"].pop()]
+    torch.save(state | {"format": 1}, path)
+    assert "resumed at step 1" in command(*arguments, "2").stderr
+    assert torch.load(path)["optimiser"]["parts"][1]["state"][0]["step"] == 2
+
+
+def test_prepared_data_without_hair_labels_trains_the_other_networks(data, tmp_path):
+    old = shutil.copytree(data.folder, tmp_path / "old", ignore=shutil.ignore_patterns("parts.*"))
+    assert task_of("portrait", prepared.Prepared(old)).samples[0]["view"].any()
+    with pytest.raises(DataError, match="no hair labels"):
+        task_of("matte", prepared.Prepared(old))
+
+
+def test_muon_in_float32_steps_as_torchs_does():
+    torch.manual_seed(0)
+    layer = torch.nn.Conv2d(8, 16, 3, bias=False).to(memory_format=torch.channels_last)
+    flat = layer.weight.detach().permute(0, 2, 3, 1).flatten(1)
+    start, twin = flat.clone(), torch.nn.Parameter(flat.clone())
+    ours = Optimiser(torch.nn.Sequential(layer, torch.nn.BatchNorm2d(16)), (0.9, 0.99), muon=True)
+    theirs = torch.optim.Muon([twin], 0.01, 0.05, 0.9, adjust_lr_fn="match_rms_adamw")
+    for _ in range(3):
+        layer.weight.grad = torch.randn_like(layer.weight)
+        twin.grad = layer.weight.grad.permute(0, 2, 3, 1).flatten(1).clone()
+        ours.step(0.01)
+        theirs.step()
+    assert (flat - twin).norm() < 0.05 * (flat - start).norm()
+
+
+def test_the_built_in_recogniser_runs_on_another_device():
+    recogniser = Frozen(choose(BUILTIN)).to("meta")
+    assert recogniser.read(torch.zeros(2, 3, 128, 128, device="meta"))[1].is_meta
+
+
+def test_a_pack_trains_from_volumes_that_arrive_apart(data, tmp_path):
+    def pack(*arguments):
+        script = Path(__file__).parents[1] / "scripts" / "pack.py"
+        return subprocess.run([sys.executable, script, *arguments], cwd=tmp_path).returncode
+
+    assert pack("make", data.folder, "pack", "--megabytes", "0.05", "--wheel", "") == 0
+    first, *_ = sorted((tmp_path / "pack").iterdir())
+    (tmp_path / "late").mkdir()
+    first.rename(tmp_path / "late" / first.name)
+    options = "work", "eyes", "--", "--steps", "2", "--batch-size", "2"
+    assert (pack("train", "pack", *options), pack("train", "late", *options)) == (1, 0)
+    assert (tmp_path / "work/run/eyes.onnx").exists()
+    assert difference(prepared.Prepared(tmp_path / "work/data").tiles, data.tiles) < 2
 
 
 def test_a_foreign_checkpoint_is_refused_and_kept(data, tmp_path):
@@ -225,13 +301,13 @@ def test_a_recogniser_in_torch_matches_onnx_runtime(data, photo, real):
 @needs_shared
 def test_no_source_reaches_the_people_kept_for_scoring():
     root = SHARED / "data"
-    paths = [
-        path.relative_to(root) for source in sources.SOURCES for path in root.glob(source.pattern)
-    ]
+    paths = [path.relative_to(root) for source in sources.SOURCES for path in source.paths(root)]
     assert len(paths) > 10_000
     assert not [
         path for path in paths if {"dev", "cfp"} & set(path.parts) or path.name.startswith("val_")
     ]
+    assert len(set(sources.SHOWN)) == 24
+    assert not set(sources.SHOWN) & {path.stem for path in paths}
     assert not set(sources.scene_paths(root, True)) & set(sources.scene_paths(root, False))
 
 
@@ -250,3 +326,9 @@ def test_prepare_and_relabel(tmp_path):
     assert command("relabel", "--data", out).exit_code == 0
     after = prepared.Prepared(out)
     assert (after.labels.trusted.sum(), (after.turn > 70).sum()) == (10, 4)
+    front = int(after.turn.argmin())
+    five = five_points(after.points[front])
+    (x, y), top = five[2].astype(int), int(after.points[front][:, 1].min())
+    hair, skin, _ = np.moveaxis(after.parts[front], 2, 0)
+    assert min(hair[top - 22, x], skin[y, x]) > 200 > 50 > hair[y, x]
+    assert np.abs(after.eyes[front, :, 16] - five[:2]).max() < 3

@@ -26,9 +26,10 @@ def step(data, work):
     import torch
 
     from enface.data.people import People
-    from enface.training import launch, loop
+    from enface.runs import launch
+    from enface.runs.presets import PRESETS
+    from enface.training import loop
     from enface.training.optimiser import Optimiser
-    from enface.training.presets import PRESETS
 
     def learn(model, optimiser, batches):
         sum(model(next(batches)).values()).backward()

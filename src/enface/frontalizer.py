@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -26,7 +26,7 @@ from enface.media.video import Video
 from enface.media.write import Stamp
 from enface.media.write_video import write_video
 from enface.pool import default_workers
-from enface.portrait.drawing import Face, Generator
+from enface.portrait.drawing import USUAL, Face, Generator, Style
 from enface.portrait.finish import MOST_PASTED_TURN, pasted
 from enface.portrait.mover import Mover
 from enface.portrait.painter import Painter
@@ -36,6 +36,7 @@ from enface.sets.survey import Sources, Survey
 from enface.zoo.models import Models
 
 MIN_SIZE, MAX_SIZE = 32, 2048
+_DEFECT = "too hard to turn or cut out cleanly"
 Model = str | os.PathLike[str] | None
 P = TypeVar("P", bound=Portrait)
 
@@ -44,6 +45,11 @@ def generator_of(models: Models, finder: Finder, workers: int = 1) -> Generator:
     if models.generator == "portrait":
         return Mover(models, finder.geometry.template, workers)
     return Painter(models[models.generator])
+
+
+def _recogniser_of(models: Models) -> Recogniser:
+    choice = choose(f"{BUILTIN}:{models.files['recogniser']}")
+    return Recogniser(choice, models.device, models.threads)
 
 
 class Film(NamedTuple):
@@ -65,6 +71,11 @@ class Frontalizer:
         detector: Another maker's detector, as `yunet` or `scrfd:PATH`.
         workers: Views of a set, or frames, at a time; 0 means one for each core, up to 8.
         min_confidence: A face with less is refused. 0 refuses none.
+        framing: "head" holds the hair, as far as the photo does; "face" is brow to chin;
+            "shoulders" is wider; "fixed" puts every face at the same place and size.
+        gaze: With "natural", eye contact in the photo stays eye contact. "camera" gives it to
+            everyone, and "keep" leaves the eyes as they lie in the head.
+        keep_pose: Crop, level and matte the head without turning it. A set gives its best view.
 
     Example:
         >>> frontalizer = Frontalizer(size=512)
@@ -80,6 +91,9 @@ class Frontalizer:
         detector: str | None = None,
         workers: int = 0,
         min_confidence: float = MIN_CONFIDENCE,
+        framing: str = USUAL.framing,
+        gaze: str = USUAL.gaze,
+        keep_pose: bool = False,
     ) -> None:
         if not isinstance(size, int | np.integer) or not MIN_SIZE <= size <= MAX_SIZE:
             raise ValueError(
@@ -92,19 +106,35 @@ class Frontalizer:
         self._workers = workers or default_workers()
         self._finder = finder = Finder(models, detector)
         self.size, self._min_confidence = size, min_confidence
-        self.generator = generator_of(models, finder, self._workers)
-        proposer = finder.other or models["detector"]
-        parts = (proposer, models["geometry"], self.generator)
-        self.fingerprint = " ".join([f"{size} {min_confidence}", *(part.digest for part in parts)])
-        """Differs between frontalizers that make different portraits of a photo."""
+        self._recogniser = cache(partial(_recogniser_of, models))
+        style = Style(framing, gaze, keep_pose)
+        self.generator = generator_of(models, finder, self._workers).styled(style)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._arguments
+        style = self.generator.style
+        return type(self), (*self._arguments, style.framing, style.gaze, style.keep_pose)
+
+    def styled(
+        self, framing: str = USUAL.framing, gaze: str = USUAL.gaze, keep_pose: bool = False
+    ) -> "Frontalizer":
+        """A frontalizer with these three options, which shares this one's networks."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        other.generator = self.generator.styled(Style(framing, gaze, keep_pose))
+        return other
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs between frontalizers that make different portraits of a photo."""
+        proposer = self._finder.other or self._models["detector"]
+        parts = (proposer, self._models["geometry"], self.generator)
+        options = f"{self.size} {self._min_confidence} {self.generator.style}"
+        return " ".join([options, *(part.digest for part in parts)])
 
     @property
     def set_fingerprint(self) -> str:
         """The same for sets and videos."""
-        parts = (self._models["fusion"], self._recogniser.session)
+        parts = (self._models["fusion"], self._recogniser().session)
         return " ".join([self.fingerprint, *(part.digest for part in parts)])
 
     def frontalize(self, image: ImageSource, face: int = 1) -> Portrait:
@@ -134,7 +164,7 @@ class Frontalizer:
     def paste(self, image: ImageSource, face: int = 1) -> Portrait:
         """The whole photo, at its own size, with one face made frontal.
 
-        Raises as `frontalize` does, and `UnusableFaceError` for a turn of over 25 degrees.
+        Raises as `frontalize` does, and `UnusableFaceError` for a turn of over 15 degrees.
         """
         photo, heads = self._find(image, face)
         _check_number(image, face, len(heads))
@@ -145,7 +175,8 @@ class Frontalizer:
                 f"{MOST_PASTED_TURN}, a frontal face does not fit it"
             )
         size = int(np.clip(SPAN * head.scale, MIN_SIZE, MAX_SIZE))
-        portrait = _raised(self._portray(image, photo, heads, face, size))
+        fixed = self.styled("fixed", self.generator.style.gaze, self.generator.style.keep_pose)
+        portrait = _raised(fixed._portray(image, photo, heads, face, size))
         whole = pasted(photo.levels[0], head, portrait.drawing.image, portrait.layers.landmarks)
         return replace(portrait, image=Image.fromarray(whole))
 
@@ -201,11 +232,10 @@ class Frontalizer:
         shots = [own for at in range(len(everyone)) if (own := film.shots(everyone, at))]
         _check_number(source, 1 if face is None else face, len(shots))
         video, mean = Video(source), self._finder.geometry.template.shape
+        steady = self.generator.styled(replace(self.generator.style, steady=True))
 
         def write(number: int, path: Path, stamp: Stamp) -> None:
-            frames = film.film(
-                video, shots[number - 1], self.generator, mean, self.size, self._workers
-            )
+            frames = film.film(video, shots[number - 1], steady, mean, self.size, self._workers)
             write_video(frames, self.size, video, path, stamp)
 
         return [
@@ -217,14 +247,9 @@ class Frontalizer:
             if face in (None, number)
         ]
 
-    @cached_property
-    def _recogniser(self) -> Recogniser:
-        models = self._models
-        choice = choose(f"{BUILTIN}:{models.files['recogniser']}")
-        return Recogniser(choice, models.device, models.threads)
-
     def _survey(self, images: Sources, rate: float | None = FRAME_RATE) -> Survey:
-        return Survey.of(images, self._finder, self._recogniser, self.size, self._workers, rate)
+        sizes = self.size, self.generator.style.detail(self.size)
+        return Survey.of(images, self._finder, self._recogniser(), *sizes, self._workers, rate)
 
     def _find(self, image: ImageSource, at_least: float) -> tuple[Pyramid, list[Head]]:
         photo = Pyramid(read_image(image))
@@ -237,17 +262,23 @@ class Frontalizer:
         self, source: ImageSource, photo: Pyramid, heads: list[Head], face: int, size: int
     ) -> Portrait | UnusableFaceError:
         head = heads[face - 1]
-        quality = assess(photo, head, sharpness(photo, head)[0])
+        quality = assess(photo, head, *sharpness(photo, head))
         which = "the face" if len(heads) == 1 else f"face {face}"
-        if refusal := self._refusal(f"{name_of(source)}: {which}", quality):
+        which = f"{name_of(source)}: {which}"
+        if refusal := self._refusal(which, quality):
             return refusal
         drawing = self.generator.draw([Face(photo, head)], size)
         image, where = Image.fromarray(drawing.image), (Box.of(head, photo), Pose.of(head))
-        return Portrait(image, *where, face, len(heads), quality.confidence, drawing)
+        confidence = quality.given(drawing.defects)
+        portrait = Portrait(image, *where, face, len(heads), confidence, drawing)
+        return self._refusal(which, Quality(confidence, _DEFECT)) or portrait
 
     def _fused(self, subject: fuser.Subject) -> FusedPortrait | UnusableFaceError:
         which = "the best view" + f" of person {subject.number}" * (subject.people > 1)
-        return self._refusal(which, subject.quality) or subject.portrait(self.generator)
+        if refusal := self._refusal(which, subject.quality):
+            return refusal
+        portrait = subject.portrait(self.generator)
+        return self._refusal(which, Quality(portrait.confidence, _DEFECT)) or portrait
 
     def _refusal(self, which: str, quality: Quality) -> UnusableFaceError | None:
         if quality.confidence >= self._min_confidence:
@@ -295,7 +326,15 @@ def _loaded(model: Model, size: int, device: str) -> Frontalizer:
 
 
 def frontalize(
-    image: ImageSource, face: int = 1, *, model: Model = None, size: int = 256, device: str = "cpu"
+    image: ImageSource,
+    face: int = 1,
+    *,
+    model: Model = None,
+    size: int = 256,
+    device: str = "cpu",
+    framing: str = USUAL.framing,
+    gaze: str = USUAL.gaze,
+    keep_pose: bool = False,
 ) -> Portrait:
     """The frontal portrait of the largest face in a photo, or of face number `face`.
 
@@ -305,7 +344,7 @@ def frontalize(
     Example:
         >>> frontalize("photo.jpg").save("front.png")
     """
-    return _loaded(model, size, device).frontalize(image, face)
+    return _loaded(model, size, device).styled(framing, gaze, keep_pose).frontalize(image, face)
 
 
 def fuse(
@@ -315,10 +354,12 @@ def fuse(
     model: Model = None,
     size: int = 256,
     device: str = "cpu",
+    framing: str = USUAL.framing,
+    gaze: str = USUAL.gaze,
 ) -> FusedPortrait:
     """One frontal portrait from photos, videos and folders of a person. See `Frontalizer.fuse`.
 
     Example:
         >>> fuse(["left.jpg", "right.jpg", "clip.mp4"]).save("front.png")
     """
-    return _loaded(model, size, device).fuse(images, like)
+    return _loaded(model, size, device).styled(framing, gaze).fuse(images, like)

@@ -15,7 +15,9 @@ from enface.batch.order import report_of
 from enface.errors import EnfaceError, UnusableFaceError
 from enface.faces.track import revisit
 from enface.frontalizer import Frontalizer
-from enface.portrait.finish import PLAIN, TRANSPARENT
+from enface.portrait.drawing import GAZES, USUAL
+from enface.portrait.finish import ORIGINAL, PLAIN, TRANSPARENT
+from enface.portrait.framing import FRAMINGS
 from enface.portrait.result import FusedPortrait, UsedView
 
 MAX_FILES = 500
@@ -25,11 +27,22 @@ _SHOWN = 512
 def page(frontalizer: Frontalizer, folder: Path, kept_seconds: int) -> gr.Blocks:
     """Uploads and results lie in `folder`, and are deleted after `kept_seconds`."""
 
-    def portray(files: list[str] | None, person: float | None, background: str) -> tuple[Any, ...]:
+    def restyle(
+        files: list[str] | None,
+        person: float | None,
+        background: str,
+        framing: str,
+        gaze: str,
+        keep_pose: bool,
+    ) -> tuple[Any, ...]:
         try:
-            return _answer(frontalizer, folder, files or [], int(person or 1), background or PLAIN)
+            styled = frontalizer.styled(framing, gaze, keep_pose)
+            return _answer(styled, folder, files or [], int(person or 1), background or PLAIN)
         except (EnfaceError, ValueError) as error:
             raise gr.Error(html.escape(_named(str(error), folder)), print_exception=False) from None
+
+    def portray(files: list[str] | None, person: float | None, background: str) -> tuple[Any, ...]:
+        return restyle(files, person, background, USUAL.framing, USUAL.gaze, False)
 
     def pick(event: gr.SelectData) -> int:
         return int(event.value["caption"].split()[-1])
@@ -52,8 +65,11 @@ def page(frontalizer: Frontalizer, folder: Path, kept_seconds: int) -> gr.Blocks
                         show_label=False,
                         webcam_options=gr.WebcamOptions(mirror=False),
                     )
-                choices = [PLAIN, TRANSPARENT, "white"]
+                choices = [PLAIN, ORIGINAL, TRANSPARENT, "white"]
                 background = gr.Dropdown(choices, label="Background", allow_custom_value=True)
+                framing = gr.Radio([*FRAMINGS], value=USUAL.framing, label="Framing")
+                gaze = gr.Radio(GAZES, value=USUAL.gaze, label="Gaze")
+                keep_pose = gr.Checkbox(label="Keep the pose: crop and matte without turning")
                 people = gr.Gallery(
                     label="Pick a person",
                     columns=3,
@@ -84,15 +100,18 @@ def page(frontalizer: Frontalizer, folder: Path, kept_seconds: int) -> gr.Blocks
 
         outputs = [after, record, provenance, before, download, note, weights, people]
         call: dict[str, Any] = {
-            "fn": portray,
-            "inputs": [files, person, background],
+            "fn": restyle,
+            "inputs": [files, person, background, framing, gaze, keep_pose],
             "outputs": outputs,
             "concurrency_id": "portray",
             "show_progress_on": after,
         }
         private: dict[str, Any] = {"api_visibility": "private"}
         cleared = (None,) * (len(outputs) - 1) + (gr.Gallery(visible=False, render=False),)
-        background.input(**call, api_name="portray")
+        options = [background.input, framing.input, gaze.input, keep_pose.input]
+        gr.on(options, **call, api_name="restyle", trigger_mode="always_last")
+        short: dict[str, Any] = {"fn": portray, "inputs": [files, person, background]}
+        gr.Button(visible=False).click(**call | short, api_name="portray")
         people.select(pick, None, person, **private).then(**call, **private)
         start = files.change(lambda: (1, *cleared), None, [person, *outputs], **private)
         start.then(**call, **private)

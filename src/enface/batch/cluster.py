@@ -42,7 +42,7 @@ def run(
     Args:
         order: The command's options, such as `Order(background="white")`.
         workers: Processes, each on one core. By default, one for each of the cluster's.
-        networks: `model`, `size`, `detector` and `min_confidence`, as for `Frontalizer`.
+        networks: Options of `Frontalizer`, such as `model`, `size` and `framing`.
     """
     if not ray.is_initialized():
         raise RuntimeError("call ray.init first, to choose the cluster")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from enface.batch.order import Order
 from enface.batch.plan import plan_each, plan_set
 from enface.batch.runner import Record
 from enface.cli import jobs as shared
@@ -18,6 +19,8 @@ from enface.cli.options import (
     DeviceOption,
     EachOption,
     ExplainOption,
+    FramingOption,
+    GazeOption,
     JsonOption,
     LikeOption,
     ModelOption,
@@ -29,6 +32,7 @@ from enface.cli.options import (
     say,
 )
 from enface.faces.quality import MIN_CONFIDENCE
+from enface.portrait.drawing import USUAL, Style
 from enface.portrait.finish import PLAIN
 
 
@@ -41,6 +45,8 @@ def fuse(
         bool, typer.Option("--all-faces", help="Every person, as NAME.face1.png and so on.")
     ] = False,
     size: SizeOption = 256,
+    framing: FramingOption = USUAL.framing,
+    gaze: GazeOption = USUAL.gaze,
     background: BackgroundOption = PLAIN,
     crop: CropOption = None,
     explain: ExplainOption = False,
@@ -61,12 +67,18 @@ def fuse(
     """
     if all_faces and like:
         raise typer.BadParameter("give --like or --all-faces, not both")
-    order = shared.order(
-        all_faces=all_faces, background=background, crop=crop, explain=explain, overwrite=overwrite
+    style = shared.checked(Style, framing=framing, gaze=gaze)
+    order = shared.checked(
+        Order,
+        all_faces=all_faces,
+        background=background,
+        crop=crop,
+        explain=explain,
+        overwrite=overwrite,
     )
     with exit_on_error(2):
         jobs = order.checked(plan_each(inputs, out) if each else [plan_set(inputs, out, like)])
-        networks = model, size, device, detector, min_confidence
+        networks = model, size, device, detector, min_confidence, style
         frontalizer, workers = shared.load(jobs, workers, *networks)
         runner = order.set_runner(frontalizer, like, resumes=each and not like)
 

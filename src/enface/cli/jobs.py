@@ -4,22 +4,25 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import typer
 
-from enface.batch.order import Order
 from enface.batch.plan import Job
 from enface.batch.runner import Record, Runner
 from enface.cli.options import say, track
 from enface.frontalizer import Frontalizer
 from enface.pool import cores, default_workers
+from enface.portrait.drawing import Style
+
+T = TypeVar("T")
 
 
-def order(**options: Any) -> Order:
+def checked(kind: Callable[..., T], **options: Any) -> T:
+    """An `Order` or a `Style` of these options, or a usage error."""
     try:
-        return Order(**options)
+        return kind(**options)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from error
 
@@ -32,6 +35,7 @@ def load(
     device: str,
     detector: str | None,
     min_confidence: float,
+    style: Style,
 ) -> tuple[Frontalizer, int]:
     """A frontalizer, and how many jobs to do at a time. Workers left over share a set or video."""
     workers = workers or default_workers()
@@ -39,7 +43,8 @@ def load(
     within = workers // at_a_time if any(job.members or job.is_film for job in jobs) else 1
     threads = max(1, cores() // (at_a_time * within))
     cv2.setNumThreads(threads)
-    return Frontalizer(model, size, device, threads, detector, within, min_confidence), at_a_time
+    frontalizer = Frontalizer(model, size, device, threads, detector, within, min_confidence)
+    return frontalizer.styled(style.framing, style.gaze, style.keep_pose), at_a_time
 
 
 def carry_out(

@@ -57,7 +57,16 @@ LikeOption = Annotated[
     typer.Option(exists=True, dir_okay=False, help="Take the person who is in this photo."),
 ]
 BackgroundOption = Annotated[
-    str, typer.Option(help="plain, transparent, or a colour such as white or '#204060'.")
+    str, typer.Option(help="plain, original, transparent, or a colour such as white or '#204060'.")
+]
+FramingOption = Annotated[
+    str,
+    typer.Option(
+        help="head, face (brow to chin), shoulders, or fixed: every face at one place and size."
+    ),
+]
+GazeOption = Annotated[
+    str, typer.Option(help="natural keeps eye contact, camera gives it, keep leaves the eyes.")
 ]
 CropOption = Annotated[
     str | None, typer.Option(help="`arcface` gives the 112 px crop that recognisers take.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from enface.batch.order import Order
 from enface.batch.plan import plan
 from enface.batch.runner import Record
 from enface.cli import jobs as shared
@@ -16,6 +17,8 @@ from enface.cli.options import (
     Device,
     DeviceOption,
     ExplainOption,
+    FramingOption,
+    GazeOption,
     JsonOption,
     ModelOption,
     OverwriteOption,
@@ -25,6 +28,7 @@ from enface.cli.options import (
     say,
 )
 from enface.faces.quality import MIN_CONFIDENCE
+from enface.portrait.drawing import USUAL, Style
 from enface.portrait.finish import PLAIN
 
 SAMPLE = Path(__file__).parents[1] / "zoo" / "sample.jpg"
@@ -55,6 +59,11 @@ def run(
         ),
     ] = False,
     size: SizeOption = 256,
+    framing: FramingOption = USUAL.framing,
+    gaze: GazeOption = USUAL.gaze,
+    keep_pose: Annotated[
+        bool, typer.Option("--keep-pose", help="Crop, level and matte, without turning the head.")
+    ] = False,
     background: BackgroundOption = PLAIN,
     crop: CropOption = None,
     paste: Annotated[
@@ -79,7 +88,11 @@ def run(
     """
     if all_faces and face is not None:
         raise typer.BadParameter("give --face or --all-faces, not both")
-    order = shared.order(
+    if paste and (keep_pose or framing != USUAL.framing):
+        raise typer.BadParameter("--paste goes with neither --keep-pose nor --framing")
+    style = shared.checked(Style, framing=framing, gaze=gaze, keep_pose=keep_pose)
+    order = shared.checked(
+        Order,
         face=face or 1,
         all_faces=all_faces,
         background=background,
@@ -90,7 +103,7 @@ def run(
     )
     with exit_on_error(2):
         jobs = order.checked(plan(inputs, out))
-        networks = model, size, device, detector, min_confidence
+        networks = model, size, device, detector, min_confidence, style
         frontalizer, workers = shared.load(jobs, workers, *networks)
 
     def tell(record: Record) -> None:

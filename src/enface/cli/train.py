@@ -73,7 +73,8 @@ def train(
     preset: Annotated[
         str,
         typer.Argument(
-            help="pft-gan, set-unet, vgg-simplex, portrait, fusion, detector, geometry, recogniser."
+            help="pft-gan, set-unet, vgg-simplex, portrait, fusion, detector, geometry, matte, "
+            "eyes or recogniser."
         ),
     ],
     data: Annotated[list[str] | None, _setting(f"{DATA_HELP} Or a prepared folder.")] = None,
@@ -92,6 +93,7 @@ def train(
     device: Annotated[Device | None, _setting("Where to train.")] = None,
     workers: Annotated[int | None, _setting("Extra processes that make samples.")] = None,
     save_steps: Annotated[int | None, _setting("Steps between checkpoints.")] = None,
+    minutes: Annotated[float | None, _setting("Save and stop after this long.")] = None,
     detector: DetectorOption = None,
     normal_light: Annotated[int | None, _setting("Multi-PIE's normal illumination.")] = None,
     width: Annotated[float | None, _setting("A share of the channels.", panel=_PAPERS)] = None,
@@ -132,7 +134,7 @@ def train(
         if name not in ("preset", "config") and value not in (None, (), [])
     }
     with needing("train"):
-        from enface.training.launch import launch, settle
+        from enface.runs.launch import launch, settle
 
         with exit_on_error(2):
             settings = settle(preset, config, flags)
@@ -148,7 +150,7 @@ def export(
 ) -> None:
     """Write a network as ONNX in full precision, after checking it against torch."""
     with needing("train"):
-        from enface.training.convert import convert
+        from enface.runs.convert import convert
 
         for path, gap in convert(source, out).items():
             say(f"{path}: differs from torch by at most {gap:.1e} of an output's range")

@@ -105,13 +105,6 @@ def tight_box(points: Floats, scale: float, rng: Generator) -> Floats:
     return np.concatenate([points[:, :2].min(0) - margins[:2], points[:, :2].max(0) + margins[2:]])
 
 
-def box_mask(box: Floats, matrix: Floats, size: int) -> Pixels:
-    """255 inside a box (left, top, right, bottom) after it passes through a 2 x 3 matrix."""
-    corners = box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2) @ matrix[:, :2].T + matrix[:, 2]
-    mask = np.zeros((size, size), np.uint8)
-    return cv2.fillConvexPoly(mask, np.round(corners).astype(np.int32), 255)
-
-
 def cut(image: Pixels, inside: Pixels) -> Pixels:
     """The image as the networks see a photo that ends where `inside` is 0."""
     ground = cv2.rectangle(np.empty_like(image), (0, 0), image.shape[:2], OUTSIDE, -1)

@@ -11,20 +11,18 @@ from typing import Any
 import cv2
 import numpy as np
 
-from enface.data import augment, people
+from enface.data import people
 from enface.data.faces import TILE, TILE_SPAN
 from enface.data.layouts.items import DataSet, Item
 from enface.errors import DataError, ImageError
-from enface.faces.crop import Pyramid, compose, transform
+from enface.faces.crop import Pyramid, transform
 from enface.faces.finder import Finder
 from enface.faces.head import Head
-from enface.faces.surface import SPAN
+from enface.matting.cutout import Cutout
+from enface.matting.network import box_mask, segment
 from enface.pool import Track, default_workers, in_order
-from enface.portrait.mover import Mover
-from enface.portrait.view import WORK
 from enface.zoo.models import Models
 
-_MATTED_TURN = 25
 _JPEG = [
     *(cv2.IMWRITE_JPEG_QUALITY, 95),
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
@@ -127,7 +125,7 @@ class _Aligner:
     def __init__(self, detector: str | None) -> None:
         models = Models(threads=1)
         self._finder = Finder(models, detector)
-        self._mover = Mover(models, self._finder.geometry.template)
+        self._matte = models["matte"]
 
     def align(self, entry: _Entry) -> tuple[_Entry, list[tuple[Any, ...]], str | None]:
         try:
@@ -139,22 +137,15 @@ class _Aligner:
     def _face(self, photo: Pyramid, head: Head) -> tuple[Any, ...]:
         matrix = replace(head.placement, roll=0).crop(TILE, TILE_SPAN)
         corners = np.array([[0, 0], photo.levels[0].shape[1::-1]]) - 0.5
-        matte = augment.box_mask(corners.ravel(), matrix, TILE)
-        matted = head.turn < _MATTED_TURN
-        if matted:
-            in_frame = self._mover.encode(photo, head, WORK).matte
-            corner = head.project(np.array([[0, 0, 1], [1, 0, 1], [0, 1, 1]]) * [SPAN, SPAN, 2]
-                                  - [SPAN / 2, SPAN / 2, 0])  # fmt: skip
-            to_photo = np.column_stack([*(corner[1:] - corner[0]) / WORK, corner[0]])
-            matte &= cv2.warpAffine(
-                in_frame, compose(matrix, to_photo), (TILE, TILE), borderMode=cv2.BORDER_REPLICATE
-            )
+        colour = photo.crop(matrix, TILE)
+        figure = Cutout.of(colour, head.moved(matrix), segment(self._matte, photo, head)).figure
+        matte = np.minimum(figure[..., 3], box_mask(corners.ravel(), matrix, TILE))
         bounds = transform(matrix, corners).ravel()
         return (
             head.turn,
-            matted,
+            True,
             *bounds.tolist(),
             head.moved(matrix).points.astype("<f4").tobytes(),
-            cv2.imencode(".jpg", photo.crop(matrix, TILE)[..., ::-1], _JPEG)[1].tobytes(),
+            cv2.imencode(".jpg", colour[..., ::-1], _JPEG)[1].tobytes(),
             cv2.imencode(".png", matte)[1].tobytes(),
         )

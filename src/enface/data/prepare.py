@@ -7,14 +7,16 @@ import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.data import prepared
+from enface.data import augment, prepared
 from enface.data.faces import TILE, TILE_SPAN
+from enface.data.parts import label_parts
 from enface.data.prepared import RECOGNISER, SCENE
 from enface.data.sources import SOURCES, scene_paths, sitting_of
 from enface.data.teachers import ICT_HEAD, Teachers
 from enface.data.template import fit_template
 from enface.errors import DataError
 from enface.faces.crop import OUTSIDE, Pyramid, transform
+from enface.faces.eyes import EYE_POINTS
 from enface.faces.head import Head, Placement
 from enface.media.read import read_image
 from enface.pool import Track
@@ -29,9 +31,7 @@ Past that yaw it still answers with confidence, but reads a full profile as abou
 def prepare(data: Path, teacher_folder: Path, out: Path, track: Track) -> int:
     """Write the prepared folder `out`, and return its number of faces."""
     photos = [
-        (number, path)
-        for number, source in enumerate(SOURCES)
-        for path in sorted(data.glob(source.pattern))
+        (number, path) for number, source in enumerate(SOURCES) for path in source.paths(data)
     ]
     if not photos or not scene_paths(data, held_out=False):
         patterns = ", ".join(source.pattern for source in SOURCES)
@@ -43,6 +43,8 @@ def prepare(data: Path, teacher_folder: Path, out: Path, track: Track) -> int:
     shutil.copyfile(teacher_folder / RECOGNISER, out / RECOGNISER)
     shape = (len(photos), TILE, TILE, 4)
     tiles = np.lib.format.open_memmap(out / prepared.TILES, "w+", np.uint8, shape)
+    whole = sum(SOURCES[number].whole_heads for number, _ in photos)
+    parts = np.lib.format.open_memmap(out / prepared.PARTS, "w+", np.uint8, (whole, TILE, TILE, 3))
     rows: list[tuple[object, ...]] = []
     numbers: dict[str, int] = {}
     frontal = []
@@ -59,20 +61,27 @@ def prepare(data: Path, teacher_folder: Path, out: Path, track: Track) -> int:
         box = np.concatenate([transform(matrix, face[:2]), face[2:4] * matrix[0, 0]])
         bounds = transform(matrix, np.array([[0, 0], image.shape[1::-1]]) - 0.5).ravel()
         tiles[len(rows)] = _tile(teachers, image, matrix, bounds)
+        if SOURCES[number].whole_heads:
+            maps = label_parts(teachers, tiles[len(rows)], bounds, head, SOURCES[number].sittings)
+            tiles[len(rows), ..., 3], parts[len(rows)] = maps[..., 0], maps[..., 1:]
         trusted = doubt < _MAX_DOUBT and abs(head.angles[0]) < MAX_TEACHER_YAW and agrees(head, box)
         groups = [
             numbers.setdefault(name, len(numbers)) if SOURCES[number].sittings else -1
             for name in (sitting_of(path), str(path.parent))
         ]
         matted = _covers(tiles[len(rows)], box)
-        rows.append((head.points, trusted, matted, box, bounds, number, *groups))
+        eyes = np.full((2, EYE_POINTS, 2), np.nan)
+        if trusted:
+            eyes = teachers.eyes(augment.colour(tiles[len(rows)]), head)
+        rows.append((head.points, eyes, trusted, matted, box, bounds, number, *groups))
         if trusted and head.turn < 12:
             frontal.append(head.shape)
     if not frontal:
         raise DataError(f"{data}: no frontal face to fit the average head to")
     tiles.flush()
+    parts.flush()
     np.save(out / prepared.SCENES, _face_free_scenes(teachers, data))
-    names = ("points", "trusted", "matted", "box", "bounds", "source", "sitting", "person")
+    names = ("points", "eyes", "trusted", "matted", "box", "bounds", "source", "sitting", "person")
     columns = dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
     template = fit_template(np.array(frontal), teacher_folder / ICT_HEAD)
     prepared.save_labels(
@@ -96,7 +105,7 @@ def _covers(tile: Pixels, box: Floats) -> bool:
 
 def _tile(teachers: Teachers, image: Pixels, matrix: Floats, bounds: Floats) -> Pixels:
     colour = Pyramid(image).crop(matrix, TILE, cv2.BORDER_REPLICATE)
-    matte = cv2.resize(teachers.matte(cv2.resize(colour, (256, 256))), (TILE, TILE))
+    matte = teachers.matte(colour)
     left, top, right, bottom = np.clip(np.ceil(bounds), 0, TILE).astype(int)
     tile = np.full((TILE, TILE, 4), OUTSIDE, np.uint8)
     whole = np.dstack([colour, np.round(255 * matte).astype(np.uint8)])

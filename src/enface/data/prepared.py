@@ -19,7 +19,7 @@ from enface.files import atomic
 
 FORMAT = "1"
 SCENE = 288
-TILES, SCENES, LABELS = "tiles.npy", "scenes.npy", "labels.safetensors"
+TILES, PARTS, SCENES, LABELS = "tiles.npy", "parts.npy", "scenes.npy", "labels.safetensors"
 RECOGNISER = "intel_reid_0095.onnx"
 
 
@@ -70,9 +70,27 @@ class Prepared(Faces):
         return np.load(self.folder / TILES, mmap_mode="r")
 
     @cached_property
+    def parts(self) -> Pixels:
+        """For the tiles with whole heads, which come first: hair, skin, and the labels' trust."""
+        if not (self.folder / PARTS).exists():
+            raise self._lacks("hair")
+        return np.load(self.folder / PARTS, mmap_mode="r")
+
+    @property
+    def eyes(self) -> Floats:
+        """The points of each tile's eyes, N x 2 x 21 x 2. NaN where the head is turned too far."""
+        if "eyes" not in self._arrays:
+            raise self._lacks("eye")
+        return self._arrays["eyes"]
+
+    def _lacks(self, kind: str) -> DataError:
+        return DataError(f"{self.folder}: has no {kind} labels; run `enface prepare` anew")
+
+    @cached_property
     def scenes(self) -> Pixels:
         return np.load(self.folder / SCENES, mmap_mode="r")
 
     def __getstate__(self) -> dict[str, Any]:
         """Worker processes map the pixels themselves."""
-        return {key: value for key, value in vars(self).items() if key not in ("tiles", "scenes")}
+        mapped = ("tiles", "parts", "scenes")
+        return {key: value for key, value in vars(self).items() if key not in mapped}

@@ -15,6 +15,7 @@ from enface.data.raster import rasterise
 from enface.faces import landmarks
 from enface.faces.crop import OUTSIDE, compose, mirroring, warp
 from enface.faces.head import Head, Placement, rotation
+from enface.matting.network import box_mask
 
 _MESH = 72
 _MID_PLANE = 4.0
@@ -75,7 +76,7 @@ class Subject:
         if self.flipped:
             matrix = compose(matrix, mirroring(TILE))
         bounds = self.data.labels.bounds[self.index].clip(0, TILE - 1)
-        return Shot(warp(tile, matrix, size), head, augment.box_mask(bounds, matrix, size))
+        return Shot(warp(tile, matrix, size), head, box_mask(bounds, matrix, size))
 
     def _render(self, head: Head, size: int, rng: Generator) -> Pixels:
         surface = self.data.template.surface(head.shape, _MESH)
@@ -137,4 +138,4 @@ def reach(shot: Shot, rng: Generator, chance: float) -> Pixels:
     size = len(shot.inside)
     box = augment.tight_box(shot.head.points, shot.head.scale, rng)
     tilt = cv2.getRotationMatrix2D(tuple(shot.head.origin), rng.normal(0, 10), 1)
-    return shot.inside & augment.box_mask(box, tilt, size)
+    return shot.inside & box_mask(box, tilt, size)

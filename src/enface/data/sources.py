@@ -13,16 +13,30 @@ class Source:
     pattern: str
     sittings: bool = False
     """Files are `<person>/<sitting>_<view>`: several views of one person with one expression."""
+    whole_heads: bool = True
+    """Or tight crops, which the hair and matte teachers cannot read. Those sources come last."""
+
+    def paths(self, data: Path) -> list[Path]:
+        """Its photos to train on."""
+        return [path for path in sorted(data.glob(self.pattern)) if path.stem not in SHOWN]
 
 
 SOURCES = (
     Source("london", "london/train/*/*", sittings=True),
     Source("pointing04", "pointing04/train/*/*", sittings=True),
     Source("portraits", "portraits/images/*"),
-    Source("fairface", "fairface/images/train_*"),
+    Source("fairface", "fairface/images/train_*", whole_heads=False),
 )
 SHARES = {"london": 0.17, "pointing04": 0.07, "portraits": 0.30, "fairface": 0.46}
 """Each source's usual part of the training samples."""
+SHOWN = (
+    *("t2i_0535", "t2i_0831", "t2i_1014", "t2i_1631", "t2i_0864", "t2i_1333", "t2i_1228"),
+    *("sfhq_0440", "t2i_0163", "t2i_1329", "t2i_1232", "t2i_1267", "t2i_0647", "t2i_1499"),
+    *("t2i_1429", "t2i_1532", "t2i_1582", "t2i_0686", "t2i_0384", "t2i_1163", "t2i_0681"),
+    *("t2i_1009", "t2i_1410", "t2i_0863"),
+)
+"""Generated portraits kept out to be looked at: of those turned by 15 to 24, 25 to 34 and 35 to
+45 degrees, the eight whose file names have the lowest CRC-32."""
 
 
 def sitting_of(path: Path) -> str:

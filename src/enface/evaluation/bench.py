@@ -21,7 +21,7 @@ from enface.faces.quality import sharpness
 from enface.faces.recogniser import Recogniser, unit
 from enface.faces.track import revisit
 from enface.pool import Track, default_workers, in_order
-from enface.portrait.drawing import Face, Generator
+from enface.portrait.drawing import USUAL, Face, Generator
 from enface.sets.choose import choose
 
 UNTOUCHED, MEAN, POOLED = BASELINES = ("no frontalization", "mean embedding", "pooled faces")
@@ -120,7 +120,7 @@ def _faces(views: Sequence[View]) -> Iterator[Face]:
         own = list(run)
         photos = revisit(item.path, [view.time for view in own])
         for photo, view in zip(photos, own, strict=False):
-            yield Face(photo, view.head).cut_out(_SIZE)
+            yield Face(photo, view.head).trimmed(USUAL.detail(_SIZE))
 
 
 def _pooled(faces: Sequence[Face]) -> list[Aligned]:

@@ -16,7 +16,7 @@ from enface.faces.recogniser import Recogniser
 from enface.faces.recogniser_records import choose
 from enface.frontalizer import generator_of
 from enface.pool import Track
-from enface.training.convert import convert
+from enface.runs.convert import convert
 from enface.zoo.models import Models
 
 

@@ -15,6 +15,8 @@ from enface.faces.landmarks import MIRROR, RIGIDITY
 
 FLIP = np.array([-1.0, 1.0, 1.0])
 _FACE_CENTRE = np.array([0.0, 2.0, -1.0])
+_KEPT_PITCH = (0, 7, 12, 20, 40), (0, 7, 0, -4, -6)
+"""Degrees read, and degrees kept. A large pitch is read too small, so more than all is undone."""
 
 
 @dataclass(frozen=True)
@@ -99,14 +101,17 @@ class Head:
             return replace(head, shape=mirrored(self.shape), rotation=turn * FLIP)
         return head
 
-    def eased(self) -> "Head":
-        """This head with a slight turn taken as part of its shape, so that it is left as it is.
+    def eased(self, keep_pose: bool = False) -> "Head":
+        """This head with the turn that its portrait keeps taken as part of its shape.
 
-        Up to 10 degrees, undoing the turn would add more error than it removes.
+        That is all of it with `keep_pose`. Otherwise it is up to 5 degrees of yaw and 7 of pitch,
+        which differ as much between frontal faces of different shapes.
         """
         yaw, pitch, _ = self.angles
-        share = np.interp(self.turn, (10, 26), (1, 0))
-        kept = rotation(share * yaw, share * pitch)
+        if not keep_pose:
+            yaw *= float(np.interp(np.degrees(np.hypot(yaw, pitch / 2)), (5.5, 8), (1, 0)))
+            pitch = np.sign(pitch) * np.radians(np.interp(np.degrees(abs(pitch)), *_KEPT_PITCH))
+        kept = rotation(yaw, pitch)
         return replace(self, shape=self.shape @ kept.T, rotation=self.rotation @ kept.T)
 
     def with_shape(self, shape: Floats) -> "Head":

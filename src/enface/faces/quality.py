@@ -27,6 +27,8 @@ _TURNED_AWAY = 100
 """Degrees. The networks have seen no larger turn, and 20 more hide the eye and the mouth."""
 _TINY = 1.3
 """Pixels a centimetre, for a face 24 px high. Below it, likeness falls faster than the fit says."""
+_EXPOSURE_COST = (15, 36, 50, 75), (0.9, 0.6, 0.15, 0)
+"""The levels that the face's crop reaches, and what so few take off."""
 
 
 class Quality(NamedTuple):
@@ -34,6 +36,13 @@ class Quality(NamedTuple):
     """The expected cosine between the portrait and a real frontal photo, from 0 to 1."""
     flaw: str
     """What lowers it most."""
+
+    def given(self, defects: float) -> float:
+        """The confidence of a portrait with this chance of a plain defect.
+
+        Defects lower it towards the usual minimum, but never below: they spoil looks, not likeness.
+        """
+        return round(self.confidence - 0.9 * defects * max(0, self.confidence - MIN_CONFIDENCE), 2)
 
 
 def sharpness(photo: Pyramid, head: Head) -> tuple[float, Pixels]:
@@ -58,8 +67,16 @@ def flaws(photo: Pyramid, head: Head, sharp: float) -> Floats:
     return np.array([small**2, blurred, outside, max(0, head.doubt - 0.06), (head.turn / 90) ** 2])
 
 
-def assess(photo: Pyramid, head: Head, sharp: float) -> Quality:
+def assess(photo: Pyramid, head: Head, sharp: float, crop: Pixels) -> Quality:
+    """`sharp` and `crop` are what `sharpness` gives."""
     costs = flaws(photo, head, sharp) * [*_COSTS.values()]
     costs[0] += max(0, _TINY - head.scale)
     costs[-1] += max(0, head.turn - _TURNED_AWAY) / 40
-    return Quality(round(max(0.0, float(_BEST - costs.sum())), 2), [*_COSTS][costs.argmax()])
+    # The whole crop counts, with its eyes, teeth and highlights, so dark skin is no dark photo.
+    darkest, brightest = np.percentile(crop[::2, ::2].max(2), (0.5, 99.5))
+    exposure = {"too dark": brightest, "too washed out": 1.3 * (brightest - darkest)}
+    poor = min(exposure, key=lambda name: exposure[name]) if darkest > 40 else "too dark"
+    causes = dict(zip(_COSTS, costs, strict=True))
+    causes[poor] = np.interp(exposure[poor], *_EXPOSURE_COST)
+    confidence = max(0.0, float(_BEST - sum(causes.values())))
+    return Quality(round(confidence, 2), max(causes, key=lambda name: causes[name]))

@@ -1,7 +1,9 @@
 """The discriminators. Each scores RGB images in -1..1."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 
 from enface.nets.layers import ResBlock, scaled
@@ -23,6 +25,31 @@ class PatchDiscriminator(nn.Module):
 
     def forward(self, image: Tensor) -> Tensor:
         return self.head(self.body(image)).float()
+
+
+class FeatureDiscriminator(nn.Module):
+    """Judges patches of a frozen network's maps, as in Projected GAN. It needs no warming up."""
+
+    def __init__(self, widths: Sequence[int]) -> None:
+        super().__init__()
+        self.bodies = nn.ModuleList(
+            nn.Sequential(
+                nn.Conv2d(width, 48, 4, 2, 1),
+                nn.LeakyReLU(0.2),
+                nn.Conv2d(48, 48, 3),
+                nn.LeakyReLU(0.2),
+            )
+            for width in widths
+        )
+        self.head = nn.Conv2d(48, 1, 1)
+
+    def forward(self, *maps: Tensor) -> Tensor:
+        """N x patches, for one map of each width."""
+        scaled = (x * (x.square().mean(1, keepdim=True) + 1e-6).rsqrt() for x in maps)
+        scores = (
+            self.head(body(x)).flatten(1) for body, x in zip(self.bodies, scaled, strict=True)
+        )
+        return torch.cat([*scores], 1).float()
 
 
 class StarGanDiscriminator(nn.Module):

@@ -193,9 +193,8 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "ReduceMean": _reduce(torch.mean),
     "ReduceSum": _reduce(torch.sum),
     "Reshape": _reshape,
-    "Shape": lambda options, x: torch.tensor(
-        x.shape[options.get("start", 0) : options.get("end")], device=x.device
-    ),
+    # Arithmetic on shapes stays on the CPU, with the integer constants that it meets.
+    "Shape": lambda options, x: torch.tensor(x.shape[options.get("start", 0) : options.get("end")]),
     "Slice": _slice,
     "Softmax": lambda options, x: x.softmax(options.get("axis", -1)),
     "Split": _split,

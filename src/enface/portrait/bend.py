@@ -18,7 +18,6 @@ def bends(heads: Sequence[Head]) -> tuple[Floats, Floats]:
 
     Frontal views, the sides that are seen, and the first view count for most.
     """
-    heads = [head.eased() for head in heads]
     seen = np.array([1 - 0.6 * (h.rotation[2, 0] * h.shape[:, :1] - 1) for h in heads]).clip(
         0.05, 1
     )

@@ -1,35 +1,73 @@
 """What every generator takes and gives."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
+import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
 from enface.faces.crop import Pyramid, compose, zooming
 from enface.faces.head import Head
 from enface.faces.surface import SPAN
+from enface.matting.network import matte_placement
+from enface.portrait.framing import FRAMINGS
+from enface.portrait.view import WORK
 
 BACKDROP = 217
 """The plain grey behind the shipped generator's heads."""
-_CUT_SPAN = 46.0
+GAZES = ("natural", "camera", "keep")
+_REACH = 25.0
+"""Centimetres around the skull that any framing can show."""
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a portrait is to be drawn. See `Frontalizer`."""
+
+    framing: str = "head"
+    gaze: str = "natural"
+    keep_pose: bool = False
+    steady: bool = False
+    """Whether the framing's usual window is taken as it is, as the frames of a video need."""
+
+    def __post_init__(self) -> None:
+        for name, choices in (("framing", FRAMINGS), ("gaze", GAZES)):
+            if (choice := getattr(self, name)) not in choices:
+                raise ValueError(f"a {name} is one of {', '.join(choices)}, not {choice!r}")
+        if self.keep_pose and self.gaze == "camera":
+            raise ValueError("a head that keeps its pose keeps its gaze too")
+
+    def detail(self, size: int) -> float:
+        """The pixels a centimetre that a portrait of `size` has, in its usual window."""
+        return max(size / FRAMINGS[self.framing].span, WORK / SPAN)
+
+
+USUAL = Style()
 
 
 class Face(NamedTuple):
     photo: Pyramid
     head: Head
 
-    def cut_out(self, size: int) -> "Face":
-        """A copy with only the pixels that a portrait of `size` needs."""
-        image, zoom = self.photo.level(1.15 * size / (SPAN * self.head.scale))
+    def trimmed(self, detail: float) -> "Face":
+        """A copy with only the pixels that a portrait with `detail` pixels a centimetre needs."""
+        # A tight photo is framed more closely, and so needs more.
+        room = min(self.photo.levels[0].shape[:2]) / self.head.scale
+        detail *= np.clip(SPAN / room, 1, 1.8)
+        image, zoom = self.photo.level(1.15 * detail / self.head.scale)
         head = self.head.moved(zooming(zoom))
-        reach = _CUT_SPAN / 2 * head.scale
-        left, top = (head.origin - reach).clip(0, np.array(image.shape[1::-1]) - 1).astype(int)
-        right, bottom = (head.origin + reach).clip(1).astype(int) + 1
+        centre, reach = matte_placement(head).origin, _REACH * head.scale
+        left, top = (centre - reach).clip(0, np.array(image.shape[1::-1]) - 1).astype(int)
+        right, bottom = (centre + reach).clip(1).astype(int) + 1
         shift = np.array([[1.0, 0, -left], [0, 1, -top]])
-        piece = Pyramid(image[top:bottom, left:right].copy())
-        return Face(piece, self.head.moved(compose(shift, zooming(zoom))))
+        piece, matrix = image[top:bottom, left:right], compose(shift, zooming(zoom))
+        if head.scale > 1.45 * detail and min(piece.shape[:2]) > 1:
+            shrink = 1.15 * detail / head.scale
+            piece = cv2.resize(piece, None, fx=shrink, fy=shrink)
+            matrix = compose(zooming(shrink), matrix)
+        return Face(Pyramid(piece.copy()), self.head.moved(matrix))
 
 
 class Layers(NamedTuple):
@@ -40,6 +78,8 @@ class Layers(NamedTuple):
     """N x 2, in the portrait's pixels."""
     origin: Floats | None
     """Views x 160 x 160 x 2: each view's seen and mirrored share, if the network tells them."""
+    surroundings: Callable[[], Pixels]
+    """Makes the photo's background, without the person, at the portrait's size."""
 
 
 @dataclass(frozen=True)
@@ -50,13 +90,15 @@ class Drawing:
     weights: Floats
     """Each view's share."""
     layers: Layers | None = None
+    defects: float = 0
+    """The chance that it shows a plain defect, if the generator can tell."""
 
     def reordered(self, order: Sequence[int]) -> "Drawing":
         """The same portrait, with its views in this order."""
         layers, views = self.layers, list(order)
         if layers and layers.origin is not None:
             layers = layers._replace(origin=layers.origin[views])
-        return Drawing(self.image, self.five, self.weights[views], layers)
+        return replace(self, weights=self.weights[views], layers=layers)
 
 
 class Generator(Protocol):
@@ -66,5 +108,10 @@ class Generator(Protocol):
     digest: str
     lineages: Sequence[str]
     """Of the recognisers that it was trained with."""
+    style: Style
+
+    def styled(self, style: Style) -> "Generator":
+        """The same networks, drawing in another style."""
+        ...
 
     def draw(self, faces: Sequence[Face], size: int) -> Drawing: ...

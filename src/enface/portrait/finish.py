@@ -5,43 +5,78 @@ import numpy as np
 from PIL import ImageColor
 
 from enface.arrays import Floats, Pixels
-from enface.faces.crop import compose, transform
+from enface.faces.crop import compose, transform, zooming
 from enface.faces.head import Head
 from enface.faces.landmarks import FEATURES, OUTLINE
 from enface.faces.surface import SPAN, frame, spread, to_pixels
-from enface.portrait.drawing import BACKDROP
+from enface.matting.cutout import Cutout
+from enface.matting.edges import spread_colours
+from enface.portrait.drawing import BACKDROP, Layers
 
-PLAIN, TRANSPARENT = "plain", "transparent"
-MOST_PASTED_TURN = 25
-"""Degrees. Past this, a frontal face no longer fits between the photo's ear and far cheek."""
+PLAIN, TRANSPARENT, ORIGINAL = "plain", "transparent", "original"
+MOST_PASTED_TURN = 15
+"""Degrees. Past this, the photo's far cheek shows as a second outline beside the frontal face."""
 _FEATHER = 1.2
 """Centimetres."""
+_FILL = 224
+"""The size at which the background behind the person is filled in."""
 
 
 def colour_of(background: str) -> tuple[int, ...] | None:
-    """RGB, or None for a transparent background."""
+    """RGB, or None for a transparent background. The original one counts as plain."""
     if background.lower() == TRANSPARENT:
         return None
     colour: tuple[int, ...]
     try:
-        colour = (BACKDROP,) * 3 if background.lower() == PLAIN else ImageColor.getrgb(background)
+        is_named = background.lower() in (PLAIN, ORIGINAL)
+        colour = (BACKDROP,) * 3 if is_named else ImageColor.getrgb(background)
     except ValueError:
         colour = ()
     if len(colour) != 3 or max(colour) > 255:
         raise ValueError(
-            f"a background is {PLAIN}, {TRANSPARENT} or a colour such as white or '#204060', "
-            f"not {background!r}"
+            f"a background is {PLAIN}, {ORIGINAL}, {TRANSPARENT} or a colour such as white or "
+            f"'#204060', not {background!r}"
         )
     return colour
 
 
-def on_background(image: Pixels, matte: Pixels, background: str) -> Pixels:
+def on_backdrop(figure: Pixels) -> tuple[Pixels, Pixels]:
+    """An RGBA figure on the plain backdrop, and its matte."""
+    colour, matte = cv2.cvtColor(figure, cv2.COLOR_RGBA2RGB), cv2.extractChannel(figure, 3)
+    alpha = matte / np.float32(255)
+    return cv2.blendLinear(colour, np.full_like(colour, BACKDROP), alpha, 1 - alpha), matte
+
+
+def on_background(image: Pixels, layers: Layers, background: str) -> Pixels:
     """From a portrait on the plain backdrop. RGBA if transparent."""
+    matte = layers.matte
     alpha = matte[..., None].astype(np.float32) / 255
     figure = image - (1 - alpha) * BACKDROP
+    if background.lower() == ORIGINAL:
+        return _bytes(figure + (1 - alpha) * layers.surroundings())
     if colour := colour_of(background):
         return _bytes(figure + (1 - alpha) * np.array(colour, np.float32))
     return np.dstack([_bytes(figure / alpha.clip(1e-3)) * (alpha > 0), matte])
+
+
+def surroundings(cutout: Cutout, to_photo: Floats, size: int) -> Pixels:
+    """A square of the photo, with the background's colours run on over the person.
+
+    `to_photo` is the 2 x 3 matrix from the square's pixels to the photo's.
+    """
+
+    def read(image: Pixels, side: int) -> Pixels:
+        matrix = compose(to_photo, zooming(size / side))
+        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
+        return cv2.warpAffine(image, matrix, (side, side), None, flags, cv2.BORDER_REFLECT)
+
+    person = cv2.threshold(read(cv2.extractChannel(cutout.figure, 3), _FILL), 20, 1, 0)[1]
+    hole, wider = (cv2.dilate(person, np.ones((n, n), np.uint8)).astype(np.float32) for n in (5, 9))
+    fill = _bytes(spread_colours(read(cutout.photo, _FILL).astype(np.float32), 1 - wider))
+    share = cv2.resize(cv2.blur(hole, (3, 3)), (size, size))
+    return cv2.blendLinear(
+        cv2.resize(fill, (size, size)), read(cutout.photo, size), share, 1 - share
+    )
 
 
 def pasted(photo: Pixels, head: Head, portrait: Pixels, landmarks: Floats) -> Pixels:

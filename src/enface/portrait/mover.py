@@ -1,6 +1,9 @@
 """The shipped generator. It moves the photos' own pixels, and paints only what they hide."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -8,68 +11,164 @@ import numpy as np
 
 from enface.arrays import Floats, Pixels
 from enface.faces.align import five_points
-from enface.faces.crop import Pyramid
-from enface.faces.head import Head
-from enface.faces.surface import Template, to_pixels
+from enface.faces.crop import compose, mirroring, transform
+from enface.faces.eyes import find_eyes
+from enface.faces.surface import SPAN, Template, to_pixels
+from enface.matting.cutout import Cutout
+from enface.matting.network import segment
 from enface.pool import in_order
+from enface.portrait import framing
 from enface.portrait.bend import bends, bent
-from enface.portrait.drawing import Drawing, Face, Layers
-from enface.portrait.view import WORK, View
+from enface.portrait.blemish import defect_chance, signs
+from enface.portrait.compose import Composition
+from enface.portrait.drawing import USUAL, Drawing, Face, Layers, Style
+from enface.portrait.finish import on_backdrop, surroundings
+from enface.portrait.gaze import redirected
+from enface.portrait.maps import WHOLE, Window
+from enface.portrait.seen import Seen
+from enface.portrait.view import WORK
 from enface.zoo.models import Models
 
+_PROFILE = math.radians(60)
+"""Past this yaw the photo's outline and body are of no use, and the network draws them too."""
+_MOST_VIEWS, _LARGEST_FRAME = 6, 2048
 _FACE = (slice(None), slice(14, 32), slice(12, 28))
 """The part of the fusion network's weights that counts for a view's share."""
 
 
-class Encoded(NamedTuple):
-    """One view's own portrait, its matte, cues and origin, none of them mirrored."""
+class Picture(NamedTuple):
+    """A portrait on the plain backdrop."""
 
     image: Pixels
     matte: Pixels
-    cues: Floats
-    origin: Floats | None = None
+    origins: list[Floats]
+    """For each view, the seen and mirrored shares at 160 px; none if the network tells none."""
+
+    def flipped(self, mirrored: bool) -> "Picture":
+        if not mirrored:
+            return self
+        image, matte, *origins = (cv2.flip(x, 1) for x in (self.image, self.matte, *self.origins))
+        return Picture(image, matte, origins)
+
+    def within(self, window: Window, size: int) -> "Picture":
+        """A window of a picture of the frontal frame."""
+        image, matte = window.read(self.image, size), window.read(self.matte, size)
+        return Picture(image, matte, [window.read(origin, WORK) for origin in self.origins])
 
 
 class Mover:
-    most_views = 6
     lineages: Sequence[str] = ("intel",)
 
-    def __init__(self, models: Models, template: Template, workers: int = 1) -> None:
-        self._models, self._template, self._workers = models, template, workers
-        self._portrait = models["portrait"]
-        self.digest = self._portrait.digest
+    def __init__(
+        self, models: Models, template: Template, workers: int = 1, style: Style = USUAL
+    ) -> None:
+        self._models, self._template, self._workers, self.style = models, template, workers, style
+        self.most_views = 1 if style.keep_pose else _MOST_VIEWS
+        self.digest = " ".join(models[kind].digest for kind in ("matte", "eyes", "portrait"))
 
-    def encode(self, photo: Pyramid, head: Head, size: int) -> Encoded:
-        """At 160 px or more."""
-        height, width = photo.levels[0].shape[:2]
-        view = View.of(head.eased(), self._template, height, width)
-        pixels = view.sample(photo, size)
-        outputs = self._portrait(pixels[None], _shrunk(pixels)[None], view.cues[None])
-        image, matte, *origin = (output[0] for output in outputs)
-        parts = [image, matte, view.cues, *map(cv2.merge, origin)]
-        return Encoded(*(cv2.flip(x, 1) if view.mirrored else x for x in parts))
+    def styled(self, style: Style) -> "Mover":
+        return Mover(self._models, self._template, self._workers, style)
 
     def draw(self, faces: Sequence[Face], size: int) -> Drawing:
-        """The first face leads: the portrait has its expression."""
-        workers = min(self._workers, len(faces))
-        views = list(in_order(lambda face: self.encode(*face, max(size, WORK)), faces, workers))
-        origins = [view.origin for view in views if view.origin is not None]
-        if len(views) == 1:
-            (image, matte), shape, shares = views[0][:2], faces[0].head.eased().shape, np.ones(1)
+        """The first face leads: the portrait has its expression, hair and clothes."""
+        views = list(in_order(partial(self._see, size), faces, min(self._workers, len(faces))))
+        lead, scene = views[0], Composition(views[0])
+        head, mirrored = lead.cutout.head, lead.view.mirrored
+        is_profile = abs(head.angles[0]) > _PROFILE
+        window = framing.FRAMINGS[self.style.framing]
+        if not self.style.steady:
+            maps = framing.profile_maps(lead.view) if is_profile else (scene.person, scene.missing)
+            window = framing.fitted(self.style.framing, *maps)
+        work = max(size, math.ceil(WORK * window.span / SPAN))
+        work = min(work, int(_LARGEST_FRAME * window.span / SPAN))
+        window, frame = window.snapped(work)
+
+        if len(views) == 1 and head.turn < 0.1:
+            shape, shares = head.shape[:, :2], np.ones(1)
+            picture = self._unturned(lead, scene, window, work).flipped(mirrored)
         else:
-            shape, shifts = bends([head for _, head in faces])
-            portraits = np.stack([*map(bent, (np.dstack(view[:2]) for view in views), shifts)])
-            small, cues = np.stack([*map(_shrunk, portraits)]), np.stack([v.cues for v in views])
-            image, matte, weights = self._models["fusion"](portraits, small, cues)
-            shares = weights[_FACE].mean((1, 2))
-            origins = [
-                bent(origin, shift).clip(0, 1) * cv2.resize(weight, (WORK, WORK))[..., None]
-                for origin, shift, weight in zip(origins, shifts, weights, strict=False)
-            ]
-        landmarks = to_pixels(shape[:, :2], size)
-        layers = Layers(_shrunk(matte, size), landmarks, np.stack(origins) if origins else None)
-        return Drawing(_shrunk(image, size), five_points(landmarks), shares, layers)
+            picture, shape, shares = self._frontal(views, frame)
+            picture = picture.within(window, work)
+            if not is_profile:
+                picture = _surrounded(picture.flipped(mirrored), scene, window).flipped(mirrored)
+
+        landmarks = transform(window.matrix(size), shape)
+        to_photo = compose(scene.surround.to_body, cv2.invertAffineTransform(window.matrix(size)))
+        layers = Layers(
+            _resized(picture.matte, size),
+            landmarks,
+            np.stack(picture.origins) if picture.origins else None,
+            partial(
+                surroundings,
+                lead.cutout,
+                compose(to_photo, mirroring(size)) if mirrored else to_photo,
+                size,
+            ),
+        )
+        defects = defect_chance(signs(lead, scene, window))
+        image = _resized(picture.image, size)
+        return Drawing(image, five_points(landmarks), shares, layers, defects)
+
+    def _see(self, size: int, face: Face) -> Seen:
+        photo, head = face.trimmed(self.style.detail(size))
+        parts = segment(self._models["matte"], photo, head)
+        cutout = Cutout.of(photo.levels[0], head, parts)
+        return Seen.of(replace(cutout, head=head.eased(self.style.keep_pose)), self._template)
+
+    def _unturned(self, seen: Seen, scene: Composition, window: Window, size: int) -> Picture:
+        """The photo's own pixels, sampled once. Mirrored as the view is."""
+        image, matte = on_backdrop(scene.unturned(window, size))
+        shown = window.read(1 - scene.missing, WORK, WHOLE)
+        landmarks = transform(window.matrix(size), seen.view.shape(seen.cutout.head)[:, :2])
+        image = self._with_gaze(image, seen, landmarks, size / window.span)
+        return Picture(image, matte, [np.dstack([shown, np.zeros_like(shown)])])
+
+    def _frontal(self, views: Sequence[Seen], size: int) -> tuple[Picture, Floats, Floats]:
+        """The networks' portrait of the frontal frame, its landmarks, and each view's share."""
+        workers = min(self._workers, len(views))
+        own = list(in_order(partial(self._turned, size), views, workers))
+        if len(views) == 1:
+            return own[0], views[0].cutout.head.shape[:, :2], np.ones(1)
+        shape, shifts = bends([seen.cutout.head for seen in views])
+        portraits = np.stack([*map(bent, (np.dstack(picture[:2]) for picture in own), shifts)])
+        cues = np.stack([cv2.flip(v.cues, 1) if v.mirrored else v.cues for _, v, _ in views])
+        small = np.stack([*map(_resized, portraits)])
+        image, matte, weights = self._models["fusion"](portraits, small, cues)
+        origins = [
+            bent(origin, shift).clip(0, 1) * cv2.resize(weight, (WORK, WORK))[..., None]
+            for picture, shift, weight in zip(own, shifts, weights, strict=True)
+            for origin in picture.origins
+        ]
+        return Picture(image, matte, origins), shape, weights[_FACE].mean((1, 2))
+
+    def _turned(self, size: int, seen: Seen) -> Picture:
+        """One view's portrait of the frontal frame."""
+        pixels, view = seen.pixels(size), seen.view
+        outputs = self._models["portrait"](pixels[None], _resized(pixels)[None], view.cues[None])
+        image, matte, *origin = (output[0] for output in outputs)
+        lit = cv2.multiply(image, cv2.resize(seen.light.kept, (size, size)), dtype=cv2.CV_8U)
+        solid = matte / np.float32(255)
+        image = cv2.blendLinear(lit, image, solid, 1 - solid)
+        landmarks = to_pixels(view.shape(seen.cutout.head)[:, :2], size)
+        image = self._with_gaze(image, seen, landmarks, size / SPAN)
+        return Picture(image, matte, [*map(cv2.merge, origin)]).flipped(view.mirrored)
+
+    def _with_gaze(self, image: Pixels, seen: Seen, landmarks: Floats, scale: float) -> Pixels:
+        head, gaze = seen.cutout.head, self.style.gaze
+        if gaze == "keep" or (gaze == "natural" and head.turn < 5):
+            return image
+        eyes = find_eyes(self._models["eyes"], image, landmarks, scale)
+        return redirected(image, eyes, scale, abs(head.angles[0]), head.angles[1], gaze)
 
 
-def _shrunk(image: Pixels, size: int = WORK) -> Pixels:
-    return cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA)
+def _surrounded(face: Picture, scene: Composition, window: Window) -> Picture:
+    """A picture's face among the photo's own hair and body. Mirrored as the view is."""
+    image, matte = on_backdrop(scene.figure(window, face.image, face.matte))
+    share, around = scene.origin(window, WORK)
+    origins = [share * x + (1 - share) * around * (at == 0) for at, x in enumerate(face.origins)]
+    return Picture(image, matte, origins)
+
+
+def _resized(image: Pixels, size: int = WORK) -> Pixels:
+    filter_ = cv2.INTER_AREA if size < len(image) else cv2.INTER_CUBIC
+    return cv2.resize(image, (size, size), interpolation=filter_)

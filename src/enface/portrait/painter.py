@@ -2,17 +2,21 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from enface.errors import ModelError
 from enface.faces.align import PAPER, five_points
 from enface.faces.crop import transform, zooming
-from enface.portrait.drawing import Drawing, Face
+from enface.portrait.drawing import USUAL, Drawing, Face, Style
 from enface.zoo.models import LINEAGES_KEY, VIEWS_KEY, Network
 
 
 class Painter:
+    style = USUAL
+
     def __init__(self, network: Network) -> None:
         self._network = network
         counts = [int(count) for count in network.notes[VIEWS_KEY].split("-")]
@@ -20,6 +24,11 @@ class Painter:
         self.most_views = max(self._per_call, 16)
         self.digest = network.digest
         self.lineages: Sequence[str] = json.loads(network.notes[LINEAGES_KEY])
+
+    def styled(self, style: Style) -> "Painter":
+        if replace(style, steady=False) != USUAL:
+            raise ModelError("this model paints the whole picture, with one framing, gaze and pose")
+        return self
 
     def draw(self, faces: Sequence[Face], size: int) -> Drawing:
         """A network for one view gives its portraits' mean. One for exactly N gets repeats."""

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import cv2
+import numpy as np
 from PIL import Image
 
+from enface.arrays import Floats, Pixels
 from enface.errors import ModelError
-from enface.faces.align import ARCFACE
-from enface.faces.crop import Pyramid
+from enface.faces.align import ARCFACE, Alignment
+from enface.faces.crop import Pyramid, compose, zooming
 from enface.faces.head import Head
 from enface.media.write import encode, write_image
 from enface.portrait.drawing import Drawing, Layers
@@ -19,6 +21,15 @@ from enface.portrait.finish import PLAIN, on_background
 from enface.portrait.provenance import Provenance
 
 CROPS = {"arcface": ARCFACE}
+
+
+def _aligned(image: Pixels, alignment: Alignment, five: Floats) -> Image.Image:
+    """Cut out at the image's own scale and then reduced: a bilinear pass would halve the detail."""
+    matrix, side = alignment.matrix(five), alignment.side
+    factor = math.ceil(1 / np.linalg.norm(matrix[0, :2]))
+    matrix, size = compose(zooming(factor), matrix), (factor * side, factor * side)
+    large = cv2.warpAffine(image, matrix, size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+    return Image.fromarray(large).resize((side, side), Image.Resampling.LANCZOS)
 
 
 class Box(NamedTuple):
@@ -57,7 +68,7 @@ class Portrait:
         pose: How the head is turned in the photo.
         face: The face's number: 1 is the largest.
         faces: How many faces were found.
-        confidence: The likeness to expect, from 0 to 1.
+        confidence: From 0 to 1: the likeness to expect, lowered where a defect is likely.
     """
 
     image: Image.Image = field(repr=False)
@@ -69,7 +80,7 @@ class Portrait:
     drawing: Drawing = field(repr=False, compare=False)
 
     def finished(self, background: str = PLAIN, crop: str | None = None) -> Self:
-        """A copy on another background, "transparent" or a colour, or cropped for "arcface".
+        """A copy on another background, as `--background` takes it, or cropped for "arcface".
 
         Raises:
             ModelError: A background was asked of one of the papers' models, which have no matte.
@@ -78,11 +89,10 @@ class Portrait:
             raise ValueError(f"a crop is one of {', '.join(CROPS)}, not {crop!r}")
         image = self.drawing.image
         if background != PLAIN:
-            image = on_background(image, self.layers.matte, background)
-        if crop is not None:
-            matrix = CROPS[crop].matrix(self.drawing.five)
-            image = Pyramid(image).crop(matrix, CROPS[crop].side, cv2.BORDER_REPLICATE)
-        return replace(self, image=Image.fromarray(image))
+            image = on_background(image, self.layers, background)
+        if crop is None:
+            return replace(self, image=Image.fromarray(image))
+        return replace(self, image=_aligned(image, CROPS[crop], self.drawing.five))
 
     @property
     def layers(self) -> Layers:
@@ -92,7 +102,7 @@ class Portrait:
 
     def provenance(self) -> Provenance:
         """Which parts were seen, mirrored or invented. It maps the portrait as first drawn."""
-        matte, _, origin = self.layers
+        matte, _, origin, _ = self.layers
         if origin is None:
             raise ModelError("this model's file tells no provenance; `enface export` its run again")
         return Provenance.of(origin, matte)

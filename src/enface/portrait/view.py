@@ -1,7 +1,7 @@
 """Where each pixel of the frontal frame lies in a photo, and how well the photo shows it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
@@ -9,8 +9,9 @@ import numpy as np
 
 from enface.arrays import Floats, Pixels
 from enface.faces.crop import Pyramid
-from enface.faces.head import Head
+from enface.faces.head import Head, mirrored
 from enface.faces.surface import SPAN, Template, frame
+from enface.matting.network import SKIN
 
 WORK = 160
 """The size at which the portrait network decides; its decisions apply at any size."""
@@ -42,6 +43,25 @@ class View:
         cues[..., 2] = cv2.inRange(grid, (-0.5, -0.5), (width - 0.5, height - 0.5)) > 0
         cues[..., 3:] = abs(yaw), pitch, np.radians(head.turn)
         return cls(grid, cues, yaw < 0, head.scale)
+
+    def shape(self, head: Head) -> Floats:
+        """The head's landmarks in head space, mirrored as this view is."""
+        return mirrored(head.shape) if self.mirrored else head.shape
+
+    def matted(self, parts: Floats) -> "View":
+        """With the far side hidden where it lands off the person, or on hair that it has not.
+
+        `parts` holds the shares of hair, skin and clothes along the grid.
+        """
+        x = frame(WORK)[..., 0]
+        oblique = (1.6 - self.cues[..., 0] / 0.5).clip(0, 1)
+        wrong = 1 - parts.sum(2) + oblique * (parts[:, ::-1, SKIN] - parts[..., SKIN]).clip(0)
+        wrong = cv2.dilate((2 * wrong - 0.6).clip(0, 1), np.ones((3, 3), np.uint8))
+        cues = self.cues.copy()
+        cues[..., 1] = np.maximum(
+            cues[..., 1], wrong * (x - 1).clip(0, 1) * min(1, 5 * cues[0, 0, 3])
+        )
+        return replace(self, cues=cues)
 
     def sample(self, image: Pyramid, size: int) -> Pixels:
         """The photo's pixels in the frame.

@@ -45,7 +45,7 @@ class Subject:
             views[0].pose,
             self.number,
             self.people,
-            self.quality.confidence,
+            self.quality.given(drawing.defects),
             drawing.reordered(order),
             tuple(views),
             tuple(self.dropped),

@@ -61,6 +61,8 @@ def facing_right(crop: Pixels, head: Head) -> Pixels:
 @dataclass
 class Survey:
     size: int
+    detail: float
+    """The pixels a centimetre that its portraits need."""
     sources: list[ImageSource] = field(default_factory=list)
     names: list[str | int] = field(default_factory=list)
     """A path, or else the input's position."""
@@ -76,10 +78,11 @@ class Survey:
         finder: Finder,
         recogniser: Recogniser,
         size: int,
+        detail: float,
         workers: int,
         rate: float | None = FRAME_RATE,
     ) -> "Survey":
-        survey = cls(size)
+        survey = cls(size, detail)
         survey._list(images)
         # A lone video's faces are embedded while its next frames are tracked.
         across, within = (1, min(workers, 2)) if len(survey.sources) == 1 else (workers, 1)
@@ -110,7 +113,9 @@ class Survey:
             own = list(run)
             times = list(dict.fromkeys(sighting.time for sighting in own))
             for time, photo in zip(times, revisit(self.sources[source], times), strict=True):
-                faces |= {s: Face(photo, s.head).cut_out(self.size) for s in own if s.time == time}
+                faces |= {
+                    s: Face(photo, s.head).trimmed(self.detail) for s in own if s.time == time
+                }
         return [faces[sighting] for sighting in sightings]
 
     def _list(self, images: Sources) -> None:
@@ -137,7 +142,7 @@ class Survey:
             sharp, crop = sharpness(photo, head)
             key = hashlib.blake2b(crop.tobytes(), digest_size=12).digest()
             if self._kept_bytes < _KEPT_BYTES and key not in self._kept:
-                self._kept[key] = cut = Face(photo, head).cut_out(self.size)
+                self._kept[key] = cut = Face(photo, head).trimmed(self.detail)
                 self._kept_bytes += cut.photo.levels[0].nbytes
             yield Sighting(
                 source,
@@ -148,7 +153,7 @@ class Survey:
                 head,
                 recogniser.read(facing_right(crop, head)).astype(np.float16),
                 sharp,
-                assess(photo, head, sharp),
+                assess(photo, head, sharp, crop),
                 min(head.scale / scene.heads[0].scale / _AS_LARGE, 1) ** 4,
                 key,
             )

@@ -1,5 +1,6 @@
 """The one training loop: any task, on CPU or CUDA, in one process or many, resumable exactly."""
 
+import math
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -42,6 +43,7 @@ def train(task: Task, settings: Settings, run: Path, report: Report) -> None:
     average of the trained one.
     """
     accelerator, name = engine(settings), task.net.kind
+    deadline = time.monotonic() + 60 * (settings.minutes or math.inf)
     task.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     task.samples.seed = settings.seed
     optimiser = Optimiser(task, (settings.momentum, 0.99), muon=settings.optimiser == "muon")
@@ -51,15 +53,16 @@ def train(task: Task, settings: Settings, run: Path, report: Report) -> None:
     path, start = run / f"{name}.checkpoint", 0
     if path.exists():
         with checkpoint.opened(path) as state:
+            checkpoint.migrate(state, {key: part.state_dict() for key, part in parts.items()})
             for key, part in parts.items():
                 part.load_state_dict(state[key])
             start = int(state["step"])
     model = accelerator.prepare(task)
 
     def save(step: int) -> None:
-        export(average.module, run / f"{name}.onnx")  # type: ignore[arg-type]
         state = {key: part.state_dict() for key, part in parts.items()}
         checkpoint.save(path, {"step": step, "settings": settings.model_dump(mode="json"), **state})
+        export(average.module, run / f"{name}.onnx")  # type: ignore[arg-type]
 
     size, processes = settings.batch_size, accelerator.num_processes
     first = start * size * processes + accelerator.process_index
@@ -81,10 +84,15 @@ def train(task: Task, settings: Settings, run: Path, report: Report) -> None:
             optimiser.step(settings.rate_at(step - 1))
             task.zero_grad()
             average.update_parameters(task.net)
+            now = time.monotonic()
+            if now > deadline:
+                accelerator.set_trigger()  # All processes have to stop at the same step.
+            last = step == settings.steps or bool(settings.minutes and accelerator.check_trigger())
             if journal is None:
+                if last:
+                    break
                 continue
             journal.add(losses)
-            now, last = time.monotonic(), step == settings.steps
             saving = last or step % settings.save_steps == 0 or now - saved > _SAVE_SECONDS
             if saving:
                 save(step)
@@ -93,4 +101,6 @@ def train(task: Task, settings: Settings, run: Path, report: Report) -> None:
                 shown = saving or step % _PICTURE_STEPS == 0
                 with torch.no_grad(), accelerator.autocast():
                     journal.write(step, task.pictures(average.module, batch) if shown else [])
+            if last:
+                break
     accelerator.wait_for_everyone()

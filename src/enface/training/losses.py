@@ -1,6 +1,7 @@
 """Losses on images, for any generator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -11,6 +12,10 @@ from enface.faces.recogniser_records import choose
 from enface.nets.frozen import Frozen
 
 Measure = Callable[[Tensor, Tensor], Tensor]
+Inputs = Tensor | Sequence[Tensor]
+"""What a discriminator takes: images, or several maps of them."""
+INNER = slice(1, 3)
+"""The maps of a recogniser that are compared."""
 
 
 def weighted(loss: Tensor, weight: Tensor) -> Tensor:
@@ -32,21 +37,25 @@ def detail(image: Tensor) -> Tensor:
 
 
 def adversarial(
-    critic: nn.Module, fake: Tensor, real: Tensor, measure: Measure = F.mse_loss
+    critic: nn.Module, fake: Inputs, real: Inputs, measure: Measure = F.mse_loss
 ) -> tuple[Tensor, Tensor]:
     """The losses of the generator and of the critic. Each reaches only its own side.
 
     `measure` compares the critic's outputs with ones or zeros.
     """
 
-    def judged(images: Tensor, label: float) -> Tensor:
-        scores = critic(images.contiguous(memory_format=torch.channels_last))
+    def judged(inputs: Inputs, label: float, detach: bool = False) -> Tensor:
+        maps = (
+            x.detach() if detach else x
+            for x in ([inputs] if isinstance(inputs, Tensor) else inputs)
+        )
+        scores = critic(*(x.contiguous(memory_format=torch.channels_last) for x in maps))
         return measure(scores, torch.full_like(scores, label))
 
     critic.requires_grad_(False)
     generator_loss = judged(fake, 1)
     critic.requires_grad_(True)
-    return generator_loss, judged(fake.detach(), 0) + judged(real, 1)
+    return generator_loss, judged(fake, 0, detach=True) + judged(real, 1)
 
 
 def read_both(
@@ -59,6 +68,14 @@ def read_both(
     return list(zip(maps, true_maps, strict=True)), (embedding, true_embedding)
 
 
+class Compared(NamedTuple):
+    embeddings: tuple[Tensor, Tensor]
+    features: Tensor
+    """The distance between each pair's inner maps."""
+    maps: Sequence[Tensor]
+    true_maps: Sequence[Tensor]
+
+
 class Likeness(nn.Module):
     """Compares faces through a frozen recogniser."""
 
@@ -66,8 +83,9 @@ class Likeness(nn.Module):
         super().__init__()
         self.recogniser = Frozen(choose(recogniser), given)
 
-    def forward(self, face: Tensor, truth: Tensor) -> tuple[tuple[Tensor, Tensor], Tensor]:
-        """For pairs of RGB images in -1..1: both embeddings, and the distance of inner features."""
+    def forward(self, face: Tensor, truth: Tensor) -> Compared:
+        """For pairs of RGB images in -1..1."""
         maps, embeddings = read_both(self.recogniser, face, truth)
-        inner = [F.cosine_similarity(a.float(), b.float()).mean((1, 2)) for a, b in maps[1:3]]
-        return embeddings, 1 - torch.stack(inner).mean(0)
+        inner = [F.cosine_similarity(a.float(), b.float()).mean((1, 2)) for a, b in maps[INNER]]
+        drawn, true = zip(*maps[INNER], strict=True)
+        return Compared(embeddings, 1 - torch.stack(inner).mean(0), drawn, true)

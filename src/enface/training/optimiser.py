@@ -11,6 +11,26 @@ def _matrix(kernel: Tensor) -> Tensor:
     return kernel.permute(0, 2, 3, 1).reshape(len(kernel), -1)
 
 
+class _Muon(torch.optim.Muon):
+    """In float32. Torch's works in bfloat16, which takes most CPUs nine times as long."""
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        a, b, c = group["ns_coefficients"]
+        for matrix in (p for p in group["params"] if p.grad is not None):
+            mean = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
+            mean.lerp_(matrix.grad, 1 - group["momentum"])
+            update = matrix.grad.lerp(mean, group["momentum"])
+            is_tall = len(update) > update.shape[1]
+            x = (update.T if is_tall else update) / update.norm().clamp(min=group["eps"])
+            for _ in range(group["ns_steps"]):
+                gram = x @ x.T
+                x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+            matrix.mul_(1 - group["lr"] * group["weight_decay"])
+            matrix.sub_(x.T if is_tall else x, alpha=0.2 * group["lr"] * max(x.shape) ** 0.5)
+
+
 class Optimiser:
     """`model` must be channels-last. Layers named `head` are outputs, and left to AdamW."""
 
@@ -29,7 +49,7 @@ class Optimiser:
         ]
         if muon:
             options: dict[str, Any] = {"weight_decay": 0.05, "adjust_lr_fn": "match_rms_adamw"}
-            self._parts.insert(0, torch.optim.Muon(matrices, momentum=betas[0], **options))
+            self._parts.insert(0, _Muon(matrices, momentum=betas[0], **options))
 
     def step(self, rate: float) -> None:
         for kernel, matrix in self._kernels:

@@ -36,6 +36,8 @@ class Settings(BaseModel):
     device: Literal["cpu", "cuda"] = "cpu"
     workers: int = Field(default=0, ge=0)
     save_steps: int = Field(default=500, ge=1)
+    minutes: float | None = Field(default=None, gt=0)
+    """Save and stop after this long. The same command goes on from there."""
 
     def rate_at(self, step: int) -> float:
         """Adam's is constant. Muon's warms up, holds, and falls over the last 60% of the run."""

@@ -1,6 +1,7 @@
 """Views in the frontal frame, each with the portrait it should become where one is known."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import cv2
 import numpy as np
@@ -11,20 +12,26 @@ from enface.data import augment
 from enface.data.faces import TILE, Faces, Picker
 from enface.data.samples import Sample, Samples
 from enface.data.shots import Subject, staged
+from enface.data.sources import SOURCES
 from enface.faces.align import TIGHT, five_points
 from enface.faces.crop import Pyramid
 from enface.faces.head import Head, Placement, mirrored, rotation
 from enface.faces.surface import frame, sample
+from enface.matting.cutout import Cutout
+from enface.matting.network import segment
+from enface.portrait.light import far_light
+from enface.portrait.seen import Seen
 from enface.portrait.view import WORK, View
+from enface.zoo.models import Models, Network
 
 _RENDER, _RENDER_SPAN = 232, 38.0
 _KEPT_TARGETS = 6000
 _KINDS = {
     "pair": (0.16, 0.8),  # A real side view and that person's frontal photo.
-    "blend": (0.18, 0.5),  # Two real profile pairs mixed, so that no one can be learnt by heart.
-    "turned": (0.38, 1.3),  # A frontal photo turned in 3D.
-    "frontal": (0.03, 0.2),  # A frontal photo as it is.
-    "side": (0.25, 0.45),  # A real side view with no truth, beside a stranger's portrait.
+    "blend": (0.12, 0.5),  # Two real profile pairs mixed, so that no one can be learnt by heart.
+    "turned": (0.3, 1.3),  # A frontal photo turned in 3D.
+    "side": (0.2, 0.45),  # A real side view with no truth, beside a stranger's portrait.
+    "casual": (0.22, 0.2),  # The same for a photo turned as everyday photos are.
 }
 """Each kind's share of the samples, and the size of the geometry errors that it is given."""
 
@@ -54,6 +61,8 @@ class PortraitSamples(Samples):
             data, frontal, {"london": 0.03, "portraits": 0.57, "fairface": 0.4}
         )
         self.pick_side = Picker(data, sideways**1.5, {"portraits": 0.15, "fairface": 0.85})
+        casual = np.interp(data.turn, (8, 20, 45, 55), (0, 1, 1.5, 0))
+        self.pick_casual = Picker(data, casual, {"portraits": 0.3, "fairface": 0.7})
         self.pick_paired = Picker(
             data, has_front * np.sqrt(sideways), {"london": 0.85, "pointing04": 0.15}
         )
@@ -61,6 +70,7 @@ class PortraitSamples(Samples):
             data, has_front * sideways**4, {"london": 0.99, "pointing04": 0.01}
         )
         needs = {"pair": self.pick_paired, "blend": self.pick_profile, "side": self.pick_side}
+        needs["casual"] = self.pick_casual
         shares = np.array([share * bool(needs.get(kind, 1)) for kind, (share, _) in _KINDS.items()])
         self._shares = shares / shares.sum()
 
@@ -81,7 +91,7 @@ class PortraitSamples(Samples):
             "cues": cues,
             "target": target,
             "photo": photo,
-            "paired": np.array(float(kind != "side")),
+            "paired": np.array(float(kind not in ("side", "casual"))),
         }
 
     def _example(self, kind: str, rng: Generator) -> list[Pixels]:
@@ -92,20 +102,15 @@ class PortraitSamples(Samples):
             front = self.fronts[int(self.data.labels.sitting[index])]
             further = self.data.turn[index] < 50 and rng.random() < 0.4
             photo = self.turned(index, rng) if further else self.photographed(index, rng, 0.7)
-        elif kind == "side":
-            photo = self.photographed(self.pick_side(rng), rng, 0.3)
         elif kind == "turned":
-            photo = self.turned(front, rng)
+            photo = self.turned(front, rng, rng.choice([10, 20]), rng.choice([50, 92]))
         else:
-            photo = self.photographed(front, rng, 0.3)
+            pick = self.pick_side if kind == "side" else self.pick_casual
+            photo = self.photographed(pick(rng), rng, 0)
         head = misread(photo.head, rng, _KINDS[kind][1] * photo.head.turn / 80)
         face = photo.face()
-        matte = (
-            np.full(photo.image.shape[:2], 255, np.uint8) if photo.matte is None else photo.matte
-        )
-        photo = replace(photo, image=cv2.merge([photo.image, matte]))
-        view, pixels = self.view(photo if kind == "blend" else cropped(photo, rng), head)
-        target = self.target(front)[:, :: -1 if view.mirrored else 1].copy()
+        view, pixels = self.shown(photo if kind == "blend" else cropped(photo, rng), head)
+        target = _evened(self.target(front)[:, :: -1 if view.mirrored else 1])
         return [pixels, target, view.cues, face]
 
     def side_faces(self, most: int) -> Pixels:
@@ -124,40 +129,64 @@ class PortraitSamples(Samples):
     def photographed(self, index: int, rng: Generator, new_backdrop: float) -> Photo:
         tile = self.data.tiles[index]
         image = augment.colour(tile)
-        matte = tile[..., 3] if self.data.labels.matted[index] else None
+        is_sure = (
+            self.data.labels.matted[index] and SOURCES[self.data.labels.source[index]].whole_heads
+        )
+        matte = tile[..., 3] if is_sure else None
         if matte is not None and rng.random() < new_backdrop:
             image = augment.over(tile, augment.backdrop(self.data.scenes, TILE, rng))
         return Photo(image, self.data.heads[index], self.data.labels.bounds[index], matte)
 
-    def turned(self, index: int, rng: Generator, least: float = 20) -> Photo:
-        subject = Subject(self.data, index).turned(rng, least, 92)
+    def turned(self, index: int, rng: Generator, least: float = 20, most: float = 92) -> Photo:
+        subject = Subject(self.data, index).turned(rng, least, most)
         place = Placement(subject.head.origin, subject.head.scale, rng.normal(0, 0.15))
         shot = subject.shoot(place.crop(_RENDER, _RENDER_SPAN), _RENDER, rng)
         bounds = np.array([0, 0, _RENDER, _RENDER])
         return Photo(staged(subject, shot, rng), shot.head, bounds, shot.image[..., 3])
 
-    def view(self, photo: Photo, head: Head) -> tuple[View, Pixels]:
-        left, top, right, bottom = np.ceil(photo.bounds.clip(0, len(photo.image))).astype(int)
-        image = photo.image[top:bottom, left:right]
-        view = View.of(
-            replace(head, origin=head.origin - [left, top]), self.data.template, *image.shape[:2]
-        )
-        return view, view.sample(Pyramid(image), WORK)
+    def shown(self, photo: Photo, head: Head) -> tuple[View, Pixels]:
+        """What the network is shown, as for a user's photo, and the true matte as alpha."""
+        image, head = _within_bounds(photo.image, photo.bounds, head)
+        parts = segment(_matte_network(), Pyramid(image), head)
+        seen = Seen.of(Cutout.of(image, head, parts), self.data.template)
+        matte = seen.cutout.figure[..., 3].copy()
+        if photo.matte is not None:
+            matte, _ = _within_bounds(photo.matte, photo.bounds, head)
+        return seen.view, np.dstack([seen.pixels(WORK), seen.view.sample(Pyramid(matte), WORK)])
 
     def target(self, index: int) -> Pixels:
         """Five channels: colour, matte, and where the photo shows them."""
         if index in self._targets:
             return self._targets[index]
-        photo = Photo(
-            self.data.tiles[index], self.data.heads[index], self.data.labels.bounds[index]
-        )
-        view, pixels = self.view(photo, photo.head)
+        data = self.data
+        tile, head = _within_bounds(data.tiles[index], data.labels.bounds[index], data.heads[index])
+        view = View.of(head, data.template, *tile.shape[:2])
+        pixels = view.sample(Pyramid(tile), WORK)
         shown = cv2.inRange(view.cues[..., :3], (0.3, 0, 1), (2, 0.1, 1))
         known = cv2.erode(shown, np.ones((3, 3), np.uint8))
         target = np.dstack([pixels, known])[:, :: -1 if view.mirrored else 1]
         if len(self._targets) < _KEPT_TARGETS:
             self._targets[index] = target
         return target
+
+
+@cache
+def _matte_network() -> Network:
+    return Models(threads=1)["matte"]
+
+
+def _within_bounds(image: Pixels, bounds: Floats, head: Head) -> tuple[Pixels, Head]:
+    left, top, right, bottom = np.ceil(bounds.clip(0, len(image))).astype(int)
+    piece = np.ascontiguousarray(image[top:bottom, left:right])
+    return piece, replace(head, origin=head.origin - [left, top])
+
+
+def _evened(target: Pixels) -> Pixels:
+    """With its right side in its left side's light, as a view is."""
+    colour = target[..., :3].copy()
+    light = far_light(colour, (target[..., 3] & target[..., 4]) / np.float32(255), 0)
+    even = cv2.divide(colour, cv2.resize(light.seen, (WORK, WORK)), dtype=cv2.CV_8U)
+    return np.dstack([even, target[..., 3:]])
 
 
 def cropped(photo: Photo, rng: Generator) -> Photo:

@@ -9,9 +9,9 @@ from torch.export import Dim
 
 from enface.nets.base import Inputs, Net
 from enface.nets.layers import Rise, conv, from_bytes, head, resize, stage, to_bytes
-from enface.nets.portrait import BACKDROP, crisp, on_backdrop
 from enface.portrait.bend import BEND
 from enface.portrait.view import CUES, WORK
+from enface.recipes.portrait.net import BACKDROP, crisp, on_backdrop
 
 _FACE = (..., slice(70, 116), slice(56, 104))
 

@@ -1,6 +1,6 @@
-"""Make the bundled sample and the README's picture from blends that show no one person.
+"""Make the bundled sample and the test photos: blends that show no one person.
 
-    python scripts/make_pictures.py DATA/london/dev
+    python scripts/make_blends.py DATA/london/dev
 
 Each blend morphs several people of the Face Research Lab London Set together, view by view.
 """
@@ -13,19 +13,16 @@ import numpy as np
 from PIL import Image
 from scipy.interpolate import RBFInterpolator
 
-import enface
 from enface.cli.run import SAMPLE
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.media.read import read_image
-from enface.media.write import write_image
 from enface.zoo.models import Models
 
 BLENDS = {
     "neutral": ("018", "044", "067", "103", "140"),
     "smiling": ("032", "034", "062", "091", "135"),
 }
-VIEWS = ("right90", "left45", "right45", "left90")
 SIZE, SPAN = 512, 40
 PIXELS = np.dstack(np.meshgrid(*[np.arange(SIZE, dtype=np.float32)] * 2))
 ROOT = Path(__file__).parents[1]
@@ -73,14 +70,6 @@ def main(people):
     view("neutral", "front").save(ROOT / "tests" / "data" / "front.jpg", quality=92)
     view("neutral", "left45").save(ROOT / "tests" / "data" / "side.jpg", quality=92)
     view("smiling", "front").save(ROOT / "tests" / "data" / "stranger.jpg", quality=92)
-    shown = [
-        view(expression, name) for expression, name in zip(2 * list(BLENDS), VIEWS, strict=True)
-    ]
-    sheet = Image.new("RGB", (256 * len(shown), 512))
-    for column, photo in enumerate(shown):
-        sheet.paste(photo.resize((256, 256), Image.Resampling.LANCZOS), (256 * column, 0))
-        sheet.paste(enface.frontalize(photo).image, (256 * column, 256))
-    write_image(sheet, ROOT / "docs" / "before-after.jpg")
 
 
 if __name__ == "__main__":

@@ -9,18 +9,22 @@ from enface.faces.recogniser_records import choose
 from enface.nets.base import Net
 from enface.nets.detector import DetectorNet
 from enface.nets.frozen import Frozen
-from enface.nets.fusion import FusionNet
 from enface.nets.geometry import GeometryNet
 from enface.nets.pft_gan import PftGan
-from enface.nets.portrait import PortraitNet
 from enface.nets.recogniser import RecogniserNet
 from enface.nets.set_unet import SetUNet
 from enface.nets.vgg import SimplexVgg
+from enface.recipes.eyes.net import EyeNet
+from enface.recipes.eyes.task import EyeTask
+from enface.recipes.fusion.net import FusionNet
+from enface.recipes.fusion.task import FusionTask
+from enface.recipes.matte.net import MatteNet
+from enface.recipes.matte.task import MatteTask
+from enface.recipes.portrait.net import PortraitNet
+from enface.recipes.portrait.task import PortraitTask
 from enface.training.detector_task import DetectorTask
-from enface.training.fusion_task import FusionTask
 from enface.training.geometry_task import GeometryTask
 from enface.training.paper_tasks import PftTask, SetTask, SimplexTask
-from enface.training.portrait_task import PortraitTask
 from enface.training.recogniser_task import RecogniserTask
 from enface.training.settings import PftSettings, SetSettings, Settings, SimplexSettings
 from enface.training.task import Task
@@ -63,6 +67,12 @@ PRESETS = {
     ),
     "geometry": Preset(
         lambda _: GeometryNet(), GeometryTask, Settings(steps=3500, batch_size=32, rate=0.003), None
+    ),
+    "matte": Preset(
+        lambda _: MatteNet(), MatteTask, Settings(steps=17_000, batch_size=16, rate=0.004), None
+    ),
+    "eyes": Preset(
+        lambda _: EyeNet(), EyeTask, Settings(steps=3000, batch_size=64, rate=0.004), None
     ),
     "portrait": Preset(
         lambda _: PortraitNet(),

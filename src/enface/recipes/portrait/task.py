@@ -5,15 +5,45 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from enface.data.faces import Faces
-from enface.data.portrait_samples import PortraitSamples
 from enface.faces.align import TIGHT
-from enface.nets.discriminator import PatchDiscriminator
+from enface.nets.discriminator import FeatureDiscriminator, PatchDiscriminator
 from enface.nets.layers import from_bytes
-from enface.nets.portrait import PortraitNet, crisp, on_backdrop, prior, render
-from enface.training.losses import Likeness, adversarial, detail, face_of, read_both, weighted
+from enface.recipes.portrait.net import PortraitNet, crisp, on_backdrop, prior, render
+from enface.recipes.portrait.samples import PortraitSamples
+from enface.training.losses import (
+    INNER,
+    Likeness,
+    adversarial,
+    detail,
+    face_of,
+    read_both,
+    weighted,
+)
 from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 
+_WEIGHTS = {
+    "unpaired": 10,
+    "leak": 3,
+    "pixel": 3,
+    "tone": 3,
+    "drift": 1.5,
+    "forehead": 1.5,
+    "texture": 10,
+    "matte": 2,
+    "fill": 1,
+    "identity": 3,
+    "triplet": 2,
+    "features": 2.5,
+    "adversarial": 0.45,
+    "critic": 1,
+    "lifelike": 0.5,
+    "feature_critic": 1,
+    "hidden": 0.5,
+    "flow": 400,
+}
+_PROFILE = (0.87, 1.2)
+"""Radians: where a view starts to count as a profile, and the usual profile's turn."""
 _KNOWN = 192
 """How many faces give the usual side view, and how many stand for other people."""
 _SAME = 0.55
@@ -34,6 +64,7 @@ class PortraitTask(Task):
         self.samples = PortraitSamples(data)
         self.critic = PatchDiscriminator()
         self.likeness = Likeness(data.recogniser, TIGHT)
+        self.feature_critic = FeatureDiscriminator(self.likeness.recogniser.widths[INNER])
         sides = self._embedded(from_bytes(torch.tensor(self.samples.side_faces(_KNOWN))))
         fronts = from_bytes(torch.tensor(self.samples.some_targets(_KNOWN)))
         others = self._embedded(face_of(on_backdrop(fronts[:, :3], (fronts[:, 3:4] + 1) / 2)))
@@ -73,49 +104,65 @@ class PortraitTask(Task):
         judged = known * sampled * matte * cut_out
         fooled, critic = adversarial(self.critic, _head(figure * judged), _head(truth * judged))
 
-        # The recogniser costs as much as all the rest, so it sees half of each batch's pairs.
-        half = batch["paired"].argsort(descending=True, stable=True)[: max(1, len(view) * 5 // 12)]
+        # The recogniser costs as much as all the rest, so it sees only some of the pairs.
+        some = batch["paired"].argsort(descending=True, stable=True)[: max(1, len(view) // 3)]
         real = on_backdrop(truth, matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), paired * known * sampled)
-        embeddings, features = self.likeness(face_of(fake)[half], face_of(real)[half])
+        embeddings, features, maps, true_maps = self.likeness(
+            face_of(fake)[some], face_of(real)[some]
+        )
         # With no truth to hold it, the recogniser would paint colours, and marks on the forehead.
         free = F.pad(sampled[..., _EYES - 4 :, :], (0, 0, _EYES - 4, 0))
         grey = figure.mean(1, keepdim=True)
         shaded = on_backdrop(figure.detach() + free * (grey - grey.detach()), cut_out)
-        return {
-            "unpaired": 10 * self._unpaired(shaded, batch["photo"], batch["paired"] == 0),
-            "leak": 6 * weighted(leaked, cut_out * cues[:, 2:3]),
-            "pixel": 3 * pixel,
-            "tone": 3 * tone,
-            "drift": 1.5 * drift,
-            "forehead": 1.5 * forehead,
-            "texture": 10 * texture,
-            "matte": 2 * weighted(outline, paired * known),
+        turn, lone = cues[:, 5, 0, 0], batch["paired"] == 0
+        unpaired = figure.new_zeros(())
+        if lone.any():
+            unpaired, lone_maps = self._unpaired(shaded[lone], batch["photo"][lone], turn[lone])
+            casual = turn[lone] < _PROFILE[0]
+            maps = [torch.cat([x, more[casual]]) for x, more in zip(maps, lone_maps, strict=True)]
+        lifelike, feature_critic = adversarial(self.feature_critic, maps, true_maps)
+        losses = {
+            "unpaired": unpaired / len(view),
+            "leak": weighted(leaked, cut_out * cues[:, 2:3]),
+            "pixel": pixel,
+            "tone": tone,
+            "drift": drift,
+            "forehead": forehead,
+            "texture": texture,
+            "matte": weighted(outline, paired * known),
             "fill": weighted((plan.fill - truth).abs(), own * (0.2 + seen)),
-            "identity": 3 * (1 - F.cosine_similarity(*embeddings)).mean(),
-            "triplet": 2 * self._triplet(*embeddings),
-            "features": 2.5 * features.mean(),
-            "adversarial": 0.45 * fooled,
+            "identity": (1 - F.cosine_similarity(*embeddings)).mean(),
+            "triplet": self._triplet(*embeddings),
+            "features": features.mean(),
+            "adversarial": fooled,
             "critic": critic,
-            "hidden": 0.5 * weighted(plan.direct, (cues[:, 1:2] > 0.4) * cues[:, 2:3].flip(3)),
-            "flow": 400 * sum(plan.flow.diff(dim=axis).square().mean() for axis in (2, 3)),
+            "lifelike": lifelike,
+            "feature_critic": feature_critic,
+            "hidden": weighted(plan.direct, (cues[:, 1:2] > 0.4) * cues[:, 2:3].flip(3)),
+            "flow": sum(plan.flow.diff(dim=axis).square().mean() for axis in (2, 3)),
         }
+        return {name: _WEIGHTS[name] * loss for name, loss in losses.items()}
 
-    def _unpaired(self, portraits: Tensor, photos: Tensor, lone: Tensor) -> Tensor:
-        """The identity loss of side views that have no frontal photo, against the view itself.
+    def _unpaired(
+        self, portraits: Tensor, photos: Tensor, turn: Tensor
+    ) -> tuple[Tensor, list[Tensor]]:
+        """The summed identity loss of views that have no frontal photo, and the portraits' maps.
 
-        The recogniser would pull the portrait back towards a profile. So it sees the near half
-        beside its mirror image, and the target loses what all side views have in common.
+        The recogniser would pull a portrait back towards its photo's pose. So it sees every second
+        one mirrored, and of a profile's, the near half beside its mirror image. The target loses
+        what all side views have in common.
         """
-        if not lone.any():
-            return portraits.new_zeros(())
-        near = face_of(portraits[lone])
-        side = near.shape[3]
-        left = torch.sigmoid((side - 1) / 2 - torch.arange(side, device=near.device))
-        _, (drawn, seen) = read_both(
-            self.likeness.recogniser, torch.lerp(near.flip(3), near, left), from_bytes(photos[lone])
+        faces, turn = face_of(portraits), turn[:, None]
+        side = faces.shape[3]
+        left = torch.sigmoid((side - 1) / 2 - torch.arange(side, device=faces.device))
+        odd = torch.arange(len(faces), device=faces.device)[:, None] % 2
+        own = torch.where(turn < _PROFILE[0], odd.float(), left)[:, None, None]
+        maps, (drawn, seen) = read_both(
+            self.likeness.recogniser, torch.lerp(faces.flip(3), faces, own), from_bytes(photos)
         )
-        return (1 - F.cosine_similarity(drawn, seen - self.usual_side)).sum() / len(lone)
+        wanted = seen - (turn / _PROFILE[1]).clamp(max=1) ** 2 * self.usual_side
+        return (1 - F.cosine_similarity(drawn, wanted)).sum(), [x for x, _ in maps[INNER]]
 
     def _triplet(self, drawn: Tensor, true: Tensor) -> Tensor:
         """Against the nearest of some other people, which keeps portraits from looking alike."""

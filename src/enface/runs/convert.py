@@ -12,9 +12,9 @@ from enface.files import atomic
 from enface.nets.base import Net
 from enface.nets.frozen import Frozen
 from enface.nets.makers.mtcnn import MtcnnStage
+from enface.runs.presets import PRESETS
 from enface.training import checkpoint
 from enface.training.export import export
-from enface.training.presets import PRESETS
 from enface.zoo.models import FORMAT_KEY, Session
 
 _TOLERANCE = 0.01

@@ -8,10 +8,10 @@ from numpy.random import Generator
 
 from enface.data import augment
 from enface.data.faces import Faces
-from enface.data.portrait_samples import Photo, PortraitSamples, cropped, misread
 from enface.data.samples import Sample
 from enface.data.set_samples import Sets
 from enface.portrait.bend import bends
+from enface.recipes.portrait.samples import Photo, PortraitSamples, cropped, misread
 
 MOST = 4
 
@@ -29,10 +29,11 @@ class FusionSamples(PortraitSamples):
         wild = rng.random() < (0.3 if is_real else 0.8)
         front, photos = (self._real if is_real else self._synthetic)(count, wild, rng)
         error = (0.9 if wild else 0.3) * (1 if is_real else 1.4)
-        heads = [misread(photo.head, rng, error * photo.head.turn / 80) for photo in photos]
+        heads = [misread(photo.head, rng, error * photo.head.turn / 80).eased() for photo in photos]
         views, cues, mirrored = [], [], []
         for photo, head in zip(photos, heads, strict=True):
-            view, pixels = self.view(self._spoiled(photo, rng) if wild else photo, head.eased())
+            view, pixels = self.shown(self._spoiled(photo, rng) if wild else photo, head)
+            pixels = augment.colour(pixels)
             if wild:  # No one looks quite the same on another day.
                 other, share = self.target(self.pick_frontal(rng)), rng.uniform(0, 0.35)
                 mask = share * (other[..., 3] & other[..., 4]).astype(np.float32) / 255

@@ -5,11 +5,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from enface.data.faces import Faces
-from enface.data.fusion_samples import FusionSamples
 from enface.faces.align import TIGHT
-from enface.nets import fusion
 from enface.nets.layers import from_bytes, warp
-from enface.nets.portrait import PortraitNet, crisp, on_backdrop
+from enface.recipes.fusion import net as fusion
+from enface.recipes.fusion.samples import FusionSamples
+from enface.recipes.portrait.net import PortraitNet, crisp, on_backdrop
 from enface.training.export import load_weights
 from enface.training.losses import Likeness, face_of, weighted
 from enface.training.settings import Settings
@@ -55,7 +55,7 @@ class FusionTask(Task):
         shown = known * matte * cut_out
         real = on_backdrop(truth, matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), known)
-        embeddings, features = self.likeness(face_of(fake), face_of(real))
+        embeddings, features, *_ = self.likeness(face_of(fake), face_of(real))
         outline = F.binary_cross_entropy_with_logits(recipe.matte_logit, matte, reduction="none")
         return {
             "pixel": 3 * weighted((figure - truth).abs(), shown),

@@ -12,9 +12,9 @@ from enface.data.gather import gather
 from enface.data.layouts import open_data
 from enface.errors import DataError
 from enface.pool import Track
+from enface.runs.presets import preset_of
 from enface.training import loop
 from enface.training.export import load_weights
-from enface.training.presets import preset_of
 from enface.training.settings import Settings
 from enface.zoo.models import SHIPPED
 

@@ -1,0 +1,130 @@
+"""Carry prepared data, and wheels, to a machine with no network, and train there in short legs.
+
+    python scripts/pack.py make PREPARED PACK [--megabytes 30] [--wheel NAME ...]
+    python scripts/pack.py train PACK WORK PRESET [--minutes 9] [-- OPTIONS OF enface train]
+
+`make` writes numbered volumes of at most the given size. `train` unpacks the volumes that it finds
+into WORK, so they may arrive one at a time. Once it has them all, it trains on all cores until the
+time is up, and the same command goes on from there. The run is in WORK/run.
+"""
+
+import argparse
+import io
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+ARRAYS = ("tiles.npy", "parts.npy", "scenes.npy")
+WHEELS = ("av", "pillow-heif", "pydantic", "pydantic-core", "annotated-types", "typing-inspection")
+PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64")
+SOURCE = Path(__file__).parents[1] / "src"
+
+
+def webp(pixels, quality):
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "WEBP", quality=quality, alpha_quality=30, exact=True)
+    return file.getvalue()
+
+
+def archive(prepared, wheels, quality):
+    """One zip of everything, with each picture of the arrays as WebP."""
+    file, shapes = io.BytesIO(), {}
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as pack, ThreadPoolExecutor() as pool:
+        for path in sorted(prepared.iterdir()):
+            if path.name not in ARRAYS:
+                pack.write(path, f"data/{path.name}")
+                continue
+            array = np.load(path, mmap_mode="r")
+            shapes[path.name] = array.shape
+            for index, picture in enumerate(pool.map(lambda x: webp(x, quality), array)):
+                pack.writestr(f"{path.name}/{index}", picture)
+        for wheel in wheels.iterdir():
+            pack.write(wheel, f"wheels/{wheel.name}")
+        pack.writestr("shapes.json", json.dumps(shapes))
+    return file.getvalue()
+
+
+def make(options):
+    with tempfile.TemporaryDirectory() as wheels:
+        if names := [name for name in options.wheel or WHEELS if name]:
+            target = ["--python-version", options.python, *(f"--platform={p}" for p in PLATFORMS)]
+            pip("download", "--no-deps", "--only-binary=:all:", *target, "-d", wheels, *names)
+        content = archive(options.prepared, Path(wheels), options.quality)
+    size = int(options.megabytes * 2**20)
+    starts = range(0, len(content), size)
+    options.pack.mkdir(parents=True)
+    for number, start in enumerate(starts, 1):
+        path = options.pack / f"volume-{number:03}-of-{len(starts):03}"
+        path.write_bytes(content[start : start + size])
+    print(f"{options.pack}: {len(starts)} volumes, {len(content) / 2**20:.0f} MiB")
+
+
+def unpack(volumes, work):
+    with zipfile.ZipFile(io.BytesIO(b"".join(path.read_bytes() for path in volumes))) as pack:
+        pack.extractall(work, [n for n in pack.namelist() if n.startswith(("data/", "wheels/"))])
+        for name, shape in json.loads(pack.read("shapes.json")).items():
+            array = np.lib.format.open_memmap(work / "data" / name, "w+", np.uint8, tuple(shape))
+
+            def read(index, name=name, array=array):
+                picture = Image.open(io.BytesIO(pack.read(f"{name}/{index}")))
+                array[index] = picture.convert("RGBA" if array.shape[3] == 4 else "RGB")
+
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(read, range(len(array))))
+            array.flush()
+    if wheels := list(work.glob("wheels/*.whl")):
+        pip("install", "--no-index", "--no-deps", "--upgrade", "--target", work / "site", *wheels)
+    (work / "unpacked").touch()
+
+
+def train(options):
+    work, end = options.work, time.monotonic() + 60 * options.minutes
+    work.mkdir(parents=True, exist_ok=True)
+    if not (work / "unpacked").exists():
+        for path in options.pack.glob("volume-*"):
+            (work / path.name).write_bytes(path.read_bytes())
+        volumes = sorted(work.glob("volume-*"))
+        if not volumes or len(volumes) < int(volumes[0].name[-3:]):
+            sys.exit(f"{work}: has {len(volumes)} volumes, and waits for the rest")
+        unpack(volumes, work)
+    command = [sys.executable, "-m", "enface", "train", options.preset, "--data", work / "data"]
+    command += ["-o", work / "run", "--workers", str(max(0, os.cpu_count() - 1)), "--minutes"]
+    command += [str(max(0.01, (end - time.monotonic()) / 60)), *options.rest]
+    paths = os.pathsep.join([str(SOURCE), str(work / "site")])
+    threads = {"OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+    sys.exit(subprocess.call(command, env=os.environ | threads | {"PYTHONPATH": paths}))
+
+
+def pip(*arguments):
+    subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], check=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    verbs = parser.add_subparsers(required=True)
+    maker, trainer = verbs.add_parser("make"), verbs.add_parser("train")
+    maker.add_argument("prepared", type=Path)
+    maker.add_argument("pack", type=Path)
+    maker.add_argument("--megabytes", type=float, default=30)
+    maker.add_argument("--quality", type=int, default=80)
+    maker.add_argument("--python", default="3.12", help="the other machine's version")
+    maker.add_argument("--wheel", action="append", help=f"in place of {WHEELS}; '' for none")
+    maker.set_defaults(act=make)
+    trainer.add_argument("pack", type=Path)
+    trainer.add_argument("work", type=Path)
+    trainer.add_argument("preset")
+    trainer.add_argument("--minutes", type=float, default=9)
+    trainer.set_defaults(act=train)
+    words = sys.argv[1:]
+    split = words.index("--") if "--" in words else len(words)
+    parsed = parser.parse_args(words[:split], argparse.Namespace(rest=words[split + 1 :]))
+    parsed.act(parsed)

@@ -1,0 +1,113 @@
+"""Lay a frontal face on the hair and body around it.
+
+Everything here is mirrored as the view is: the left side is the nearer to the camera.
+"""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from enface.arrays import Floats, Pixels
+from enface.portrait.drawing import BACKDROP
+from enface.portrait.far_side import FarSide, far_side
+from enface.portrait.maps import WHOLE, WIDE, Window, beyond, blurred, filled, ramp, wide_frame
+from enface.portrait.seen import Seen
+from enface.portrait.surround import Surround
+
+_REPEATED = 1.0
+"""Centimetres of the photo's edge that are repeated back and forth beyond it."""
+_JAW_SHADOW = 0.2
+
+
+class Composition:
+    """One photo's person in the frontal plane. `parts`, `person` and `missing` are wide maps."""
+
+    def __init__(self, seen: Seen) -> None:
+        self._cutout, self._light = seen.cutout, seen.light
+        self.surround = Surround.of(seen.cutout, seen.view)
+        self.parts = seen.cutout.parts_at(self.surround.grid)
+        self.person = cv2.transform(self.parts, np.ones((1, 3)))
+        self._corner = np.array(seen.cutout.photo.shape[1::-1], np.float32) - 1
+        inside = cv2.inRange(self.surround.grid, -np.full(2, 0.5), self._corner + np.full(2, 0.5))
+        self.missing = (inside == 0).astype(np.float32)
+        """What lies beyond the photo's edge."""
+
+    def unturned(self, window: Window, size: int) -> Pixels:
+        """RGBA: the photo's person along the surround's grid, with no face laid on it."""
+        inside = self.surround.grid.clip(0, self._corner)
+        over, fold = self.surround.grid - inside, np.float32(_REPEATED * self._cutout.head.scale)
+        grid = inside - np.sign(over) * abs((over + fold) % (2 * fold) - fold)
+        figure = cv2.remap(
+            self._cutout.figure,
+            window.read(grid, size, WHOLE),
+            None,
+            cv2.INTER_CUBIC,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        if (self.missing * self.person).any():
+            kept = filled(window.read(self._beyond_guess(), size, WHOLE), window.span / size)
+            figure[..., 3] = figure[..., 3] * kept
+        return figure
+
+    def figure(self, window: Window, face: Pixels, face_matte: Pixels) -> Pixels:
+        """RGBA. The face is taken from a network's portrait of this window, on its backdrop."""
+        size = len(face)
+        direct = self.unturned(window, size)
+        mirrored, outline, redrawn, depth = (
+            window.read(wide, size, WHOLE) for wide in (*self._far_side, self._face_depth)
+        )
+        colour = cv2.cvtColor(direct, cv2.COLOR_RGBA2RGB)
+        own, twin = (
+            cv2.multiply(pixels, window.read(gain, size, WHOLE), dtype=cv2.CV_8U)
+            for pixels, gain in zip((colour, cv2.flip(colour, 1)), self._gains(), strict=True)
+        )
+        colour = cv2.blendLinear(twin, own, mirrored, 1 - mirrored)
+        alpha, outline = direct[..., 3] / np.float32(255), filled(outline, window.span / size)
+        alpha = np.maximum(alpha, np.minimum(alpha[:, ::-1], outline))
+        alpha += redrawn * (outline - alpha)
+
+        front = depth.clip(0, 1) * face_matte / np.float32(255)
+        behind = alpha * (1 - front)
+        face = _off_backdrop(face, face_matte)
+        colour = cv2.blendLinear(face, colour, front, behind + np.float32(1e-3))
+        return cv2.merge([colour, cv2.convertScaleAbs(front + behind, alpha=255)])
+
+    def origin(self, window: Window, size: int) -> tuple[Floats, Floats]:
+        """The face's share of each pixel, and of the rest, the seen and the mirrored share."""
+        mirrored, shown = self._far_side.mirrored, 1 - self.missing
+        shares = [self._face_depth.clip(0, 1), (1 - mirrored) * shown, mirrored * shown[:, ::-1]]
+        maps = window.read(cv2.merge(shares), size, WHOLE)
+        return maps[..., :1], maps[..., 1:]
+
+    @cached_property
+    def _far_side(self) -> FarSide:
+        return far_side(self.surround, self.parts, abs(np.degrees(self._cutout.head.angles[0])))
+
+    @cached_property
+    def _face_depth(self) -> Floats:
+        """From 0 to 1 across the face's edge, which is sharp at the far jaw and soft elsewhere."""
+        x, y = wide_frame()
+        soft = 0.2 + 0.8 * ramp(y, 6, 2) + 1.4 * ramp(y, -3, -6) + 0.8 * ramp(x, 4.5, 1.5)
+        return 0.5 + (0.1 - self.surround.beyond_face) / soft
+
+    def _gains(self) -> tuple[Floats, Floats]:
+        """Of the photo's colours and of their mirror image: the face's light, and its shadow."""
+        seen, kept = (WHOLE.read(gain, WIDE) for gain in self._light)
+        under_jaw = ramp(wide_frame()[1], 3, 7) * ramp(self.surround.beyond_face, 2.5, -0.5)
+        shade = 1 - _JAW_SHADOW * ramp(self._cutout.head.turn, 10, 35) * under_jaw[..., None]
+        return shade * kept / seen, shade * kept
+
+    def _beyond_guess(self) -> Floats:
+        """Centimetres beyond how far the person may run on past the photo's edge."""
+        x, y = wide_frame()
+        scalp_or_body = np.minimum(8 * (np.hypot(x / 8, (y + 2) / 11.5) - 1), 9 - y)
+        outside = beyond(1 - self.missing)
+        rounded = blurred(np.maximum(beyond(self.person) - 1, outside - 0.6), 1.2)
+        guess = np.maximum(np.minimum(scalp_or_body, rounded), beyond(self.person) - 0.3)
+        return np.minimum(guess, outside + 0.2)
+
+
+def _off_backdrop(face: Pixels, matte: Pixels) -> Pixels:
+    clear = cv2.cvtColor(255 - matte, cv2.COLOR_GRAY2RGB)
+    return cv2.divide(cv2.addWeighted(face, 1, clear, -BACKDROP / 255, 0), 255 - clear, scale=255)

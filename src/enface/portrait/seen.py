@@ -1,0 +1,34 @@
+"""What the portrait network is shown of a photo: one person's colours, in an even light."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from enface.arrays import Pixels
+from enface.faces.surface import Template
+from enface.matting.cutout import Cutout
+from enface.matting.network import SKIN
+from enface.portrait.light import Light, far_light
+from enface.portrait.view import WORK, View
+
+
+class Seen(NamedTuple):
+    cutout: Cutout
+    view: View
+    light: Light
+
+    @classmethod
+    def of(cls, cutout: Cutout, template: Template) -> "Seen":
+        view = View.of(cutout.head, template, *cutout.photo.shape[:2])
+        parts = cutout.parts_at(view.grid)
+        view = view.matted(parts)
+        shown = (view.cues[..., 0] > 0.4) * (view.cues[..., 1] < 0.05) * view.cues[..., 2]
+        yaw = abs(np.degrees(cutout.head.angles[0]))
+        light = far_light(view.sample(cutout.colours, WORK), shown * parts[..., SKIN], yaw)
+        return cls(cutout, view, light)
+
+    def pixels(self, size: int) -> Pixels:
+        """The frontal frame with its far side in the near side's light, so that no seam shows."""
+        pixels = self.view.sample(self.cutout.colours, size)
+        return cv2.divide(pixels, cv2.resize(self.light.seen, (size, size)), dtype=cv2.CV_8U)
