@@ -109,8 +109,12 @@ class Head:
         """
         yaw, pitch, _ = self.angles
         if not keep_pose:
-            yaw *= float(np.interp(np.degrees(np.hypot(yaw, pitch / 2)), (5.5, 8), (1, 0)))
-            pitch = np.sign(pitch) * np.radians(np.interp(np.degrees(abs(pitch)), *_KEPT_PITCH))
+            across, down = np.degrees([abs(yaw), abs(pitch)])
+            left = float(np.interp(down, *_KEPT_PITCH))
+            # The further a head is turned aside, the less its pitch is a nod.
+            left *= float(np.interp(across, (8, 20) if left > 0 else (25, 55), (1, 0)))
+            yaw *= float(np.interp(np.hypot(across, down / 2), (5.5, 8), (1, 0)))
+            pitch = np.sign(pitch) * np.radians(left)
         kept = rotation(yaw, pitch)
         return replace(self, shape=self.shape @ kept.T, rotation=self.rotation @ kept.T)
 

@@ -41,7 +41,7 @@ class Cutout:
         matrix = np.column_stack([to_parts[:, :2] * steps, transform(to_parts, (steps - 1) / 2)])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         own = cv2.warpAffine(parts, matrix, coarse, None, flags, cv2.BORDER_REPLICATE)
-        reach = 0.55 + 0.45 * cv2.dilate(own[..., HAIR], np.ones((7, 7), np.uint8))
+        reach = 0.4 + 0.5 * cv2.dilate(own[..., HAIR], np.ones((7, 7), np.uint8))
         band = _BAND * head.scale / np.mean(size)
         matte = cv2.transform(own, np.ones((1, 3))).reshape(reach.shape)
         return cls(photo, head, cut_out(photo, _decided(matte), reach, band), parts, to_parts)

@@ -68,7 +68,9 @@ def cut_out(image: Pixels, matte: Floats, reach: Floats, band: float) -> Pixels:
     colour = front + mixed**2 * (seen - back - mixed * apart)
     pixels = (np.column_stack([colour, 255 * alpha]) + 0.5).clip(0, 255).astype(np.uint8)
     result.view(np.uint32).put(edge, pixels.view(np.uint32))
-    return result
+    return cv2.insertChannel(
+        cv2.GaussianBlur(cv2.extractChannel(result, 3), (3, 3), 0.7), result, 3
+    )
 
 
 def _dot(a: Floats, b: Floats) -> Floats:

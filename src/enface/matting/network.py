@@ -46,7 +46,9 @@ def segment(network: Network, photo: Pyramid, head: Head) -> Floats:
     crop = cv2.merge([photo.crop(matrix, MATTE_SIDE), inside, face])
     plain, mirrored = (network(x[None])[0][0, 1:] for x in (crop, cv2.flip(crop, 1)))
     parts = cv2.merge(list((plain + mirrored[..., ::-1]) / 2))
-    core = face_mask(0.7 * points + 0.3 * points.mean(0), MATTE_SIDE)
+    # What covers the face stays. The further it is turned, the more air its hull holds.
+    share = np.interp(head.turn, (10, 50), (0.93, 0.7))
+    core = face_mask(share * points + (1 - share) * points.mean(0), MATTE_SIDE)
     person = cv2.transform(parts, np.ones((1, 3)))
     wanted = np.maximum(person * _joined(person, core, inside), core / np.float32(255))
     return parts * (wanted / (person + 1e-6))[..., None]

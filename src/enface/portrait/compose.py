@@ -64,7 +64,8 @@ class Composition:
         )
         colour = cv2.blendLinear(twin, own, mirrored, 1 - mirrored)
         alpha, outline = direct[..., 3] / np.float32(255), filled(outline, window.span / size)
-        alpha = np.maximum(alpha, np.minimum(alpha[:, ::-1], outline))
+        far = np.s_[:, size // 2 :]
+        alpha[far] = np.maximum(alpha[far], np.minimum(alpha[:, ::-1], outline)[far])
         alpha += redrawn * (outline - alpha)
 
         front = depth.clip(0, 1) * face_matte / np.float32(255)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from enface.arrays import Floats
-from enface.matting.network import CLOTHES, HAIR
+from enface.matting.network import CLOTHES, HAIR, SKIN
 from enface.portrait.maps import WIDE, WIDE_STEP, beyond, blurred, ramp, wide_frame
 from enface.portrait.surround import Surround
 
@@ -19,7 +19,7 @@ class FarSide(NamedTuple):
     outline: Floats
     """The distance beyond the outline up to which the mirror image may add to the person."""
     redrawn: Floats
-    """In 0..1: where that outline replaces the photo's, which is the turned jaw's."""
+    """In 0..1: where that outline replaces the photo's, at the turned jaw, and behind the ear."""
 
 
 def far_side(surround: Surround, parts: Floats, yaw: float) -> FarSide:
@@ -53,7 +53,17 @@ def far_side(surround: Surround, parts: Floats, yaw: float) -> FarSide:
     old_edge = ramp(own, -0.8, -0.1) * ramp(own - outline, 0, 0.4)
     added = ramp(own, 0, 0.4) * ramp(own - outline, 0, 0.3)
     covered = np.maximum(stretched, old_edge) * ramp(mirror, 0.5, -0.3) * ramp(yaw, 3, 9)
-    return FarSide(far * np.maximum.reduce([covered, bare_ear, added, jaw]), outline, jaw)
+    mirrored = far * np.maximum.reduce([covered, bare_ear, added, jaw])
+
+    # Hair behind a bare near ear lies at the back of the head, out of a frontal view's sight.
+    tucked = ramp(parts[..., SKIN][np.hypot(x + 8, (y - 1) / 2) < 0.8].mean(), 0.2, 0.5)
+    tied = ramp(tucked * (1 - loose) * ramp(yaw, 18, 30), 0.4, 0.6)
+    trimmed = tied * ramp(x, -3, -5) * ramp(y, -15, -5)
+    skull = hideable - 0.3 - 12 * ramp(y, 4, 9)
+    without = np.maximum(blurred(beyond(twin[:, ::-1]), 0.4), skull)
+    outline = np.where(x < 0, own + trimmed * (without - own), outline)
+    cut = ramp(trimmed, 0, 0.3) * ramp(outline - own, 0.1, 0.4)
+    return FarSide(mirrored, outline, np.maximum(jaw, cut))
 
 
 def _beyond_neck(own: Floats, exposed: Floats) -> Floats:

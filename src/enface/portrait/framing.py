@@ -36,7 +36,7 @@ def fitted(framing: str, person: Floats, missing: Floats) -> Window:
     drift = (tops + spans / 2) - (usual.top + usual.span / 2)
     cost = WIDE_STEP**2 * area + 1.2 * abs(spans - usual.span) + 0.6 * abs(drift) + 0.1 * drift**2
     headroom = y[hair].min(initial=0) - tops
-    cost += 2 * (headroom - 4.5).clip(0)
+    cost += 2 * (headroom - 4.5).clip(0) + 6 * (FRAME.top + FRAME.span - tops - spans).clip(0)
     best = np.unravel_index(np.where(fits, cost, np.inf).argmin(), cost.shape)
     return Window(float(tops[best]), float(spans[best]))
 

@@ -13,6 +13,8 @@ from enface.portrait.maps import ramp
 _SIDE = 64
 _SMOOTH = 1.0
 """Centimetres. Finer differences are features, which a mirror image cannot lend."""
+_BROAD = 2.5
+"""Centimetres. Differences this broad between two portraits are those of their light."""
 _DARK = 14.0
 """Levels added to both sides, so that noise in a shadow makes no large ratio."""
 
@@ -45,4 +47,26 @@ def far_light(view: Pixels, skin: Floats, yaw: float) -> Light:
     ratio = 0.4 * ratio + 0.6 * ratio.mean(2, keepdims=True)
     trust = ramp(x, -0.3, 1.2) * (1 - 0.5 * ramp(x, 5, 9)) * ramp(y, -13, -7) * ramp(y, 15, 9)
     ratio = (ramp(yaw, 65, 45) * trust[..., None] * ratio.clip(-1.1, 0.6)).astype(np.float32)
-    return Light(np.exp(ratio), np.exp(ratio * np.float32(1 - 0.65 * ramp(yaw, 12, 40))))
+    return Light(np.exp(ratio), np.exp(ratio * np.float32(1 - 0.9 * ramp(yaw, 12, 40))))
+
+
+def in_light_of(image: Pixels, other: Pixels, matte: Pixels) -> Pixels:
+    """A portrait of the frontal frame, with the broad light and colour of another one's face."""
+    x, y = np.moveaxis(frame(_SIDE), 2, 0)
+    own, wanted, solid = (
+        cv2.resize(part, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
+        for part in (image, other, matte)
+    )
+    face = (solid > 250) * ramp(np.hypot(x / 7, (y - 1) / 10), 1.1, 0.9)
+    own, wanted = (
+        cv2.GaussianBlur((part + _DARK) * face[..., None], (0, 0), _BROAD * _SIDE / SPAN) + 1e-3
+        for part in (own, wanted)
+    )
+    return relit(image, wanted / own, matte)
+
+
+def relit(image: Pixels, gains: Floats, matte: Pixels) -> Pixels:
+    """A portrait times a map of RGB gains, with its backdrop left as it is."""
+    lit = cv2.multiply(image, cv2.resize(gains, matte.shape), dtype=cv2.CV_8U)
+    solid = matte / np.float32(255)
+    return cv2.blendLinear(lit, image, solid, 1 - solid)

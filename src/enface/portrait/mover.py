@@ -24,13 +24,12 @@ from enface.portrait.compose import Composition
 from enface.portrait.drawing import USUAL, Drawing, Face, Layers, Style
 from enface.portrait.finish import on_backdrop, surroundings
 from enface.portrait.gaze import redirected
+from enface.portrait.light import in_light_of, relit
 from enface.portrait.maps import WHOLE, Window
 from enface.portrait.seen import Seen
 from enface.portrait.view import WORK
 from enface.zoo.models import Models
 
-_PROFILE = math.radians(60)
-"""Past this yaw the photo's outline and body are of no use, and the network draws them too."""
 _MOST_VIEWS, _LARGEST_FRAME = 6, 2048
 _FACE = (slice(None), slice(14, 32), slice(12, 28))
 """The part of the fusion network's weights that counts for a view's share."""
@@ -74,10 +73,13 @@ class Mover:
         views = list(in_order(partial(self._see, size), faces, min(self._workers, len(faces))))
         lead, scene = views[0], Composition(views[0])
         head, mirrored = lead.cutout.head, lead.view.mirrored
-        is_profile = abs(head.angles[0]) > _PROFILE
         window = framing.FRAMINGS[self.style.framing]
         if not self.style.steady:
-            maps = framing.profile_maps(lead.view) if is_profile else (scene.person, scene.missing)
+            maps = (
+                framing.profile_maps(lead.view)
+                if lead.is_profile
+                else (scene.person, scene.missing)
+            )
             window = framing.fitted(self.style.framing, *maps)
         work = max(size, math.ceil(WORK * window.span / SPAN))
         work = min(work, int(_LARGEST_FRAME * window.span / SPAN))
@@ -89,7 +91,7 @@ class Mover:
         else:
             picture, shape, shares = self._frontal(views, frame)
             picture = picture.within(window, work)
-            if not is_profile:
+            if not lead.is_profile:
                 picture = _surrounded(picture.flipped(mirrored), scene, window).flipped(mirrored)
 
         landmarks = transform(window.matrix(size), shape)
@@ -134,6 +136,8 @@ class Mover:
         cues = np.stack([cv2.flip(v.cues, 1) if v.mirrored else v.cues for _, v, _ in views])
         small = np.stack([*map(_resized, portraits)])
         image, matte, weights = self._models["fusion"](portraits, small, cues)
+        if not views[0].is_profile:  # The face has to match the first view's forehead and neck.
+            image = in_light_of(image, own[0].image, matte)
         origins = [
             bent(origin, shift).clip(0, 1) * cv2.resize(weight, (WORK, WORK))[..., None]
             for picture, shift, weight in zip(own, shifts, weights, strict=True)
@@ -146,9 +150,7 @@ class Mover:
         pixels, view = seen.pixels(size), seen.view
         outputs = self._models["portrait"](pixels[None], _resized(pixels)[None], view.cues[None])
         image, matte, *origin = (output[0] for output in outputs)
-        lit = cv2.multiply(image, cv2.resize(seen.light.kept, (size, size)), dtype=cv2.CV_8U)
-        solid = matte / np.float32(255)
-        image = cv2.blendLinear(lit, image, solid, 1 - solid)
+        image = relit(image, seen.light.kept, matte)
         landmarks = to_pixels(view.shape(seen.cutout.head)[:, :2], size)
         image = self._with_gaze(image, seen, landmarks, size / SPAN)
         return Picture(image, matte, [*map(cv2.merge, origin)]).flipped(view.mirrored)

@@ -28,6 +28,11 @@ class Seen(NamedTuple):
         light = far_light(view.sample(cutout.colours, WORK), shown * parts[..., SKIN], yaw)
         return cls(cutout, view, light)
 
+    @property
+    def is_profile(self) -> bool:
+        """Whether the photo's outline and body are of no use, so that the network draws them."""
+        return bool(abs(np.degrees(self.cutout.head.angles[0])) > 60)
+
     def pixels(self, size: int) -> Pixels:
         """The frontal frame with its far side in the near side's light, so that no seam shows."""
         pixels = self.view.sample(self.cutout.colours, size)
