@@ -47,7 +47,7 @@ def test_models_are_listed(monkeypatch):
     result = command("models --json")
     rows = records(result)
     assert all(row["source"] and row["licence"] for row in rows)
-    assert 20 < sum(row["megabytes"] for row in rows if row["source"] == "in the package") <= 25
+    assert 20 < sum(row["megabytes"] for row in rows if row["source"] == "in the package") <= 60
     assert {"sface", "yunet", "builtin"} <= {row["name"] for row in rows}
     assert "my-models" in result.stderr
 

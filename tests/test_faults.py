@@ -67,7 +67,7 @@ def assert_whole(folder):
         assert len([*Video(path).frames()]) == 40
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("name", ["run", "fuse", "enroll"])
 def test_what_was_reported_outlives_a_kill(name, ending, tmp_path):
     with start(name, tmp_path) as process:
@@ -84,7 +84,7 @@ def test_what_was_reported_outlives_a_kill(name, ending, tmp_path):
         assert (statuses[:3], statuses[-1], len(statuses)) == (["unchanged"] * 3, "done", 24)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("name", ["video", "prepare"])
 def test_a_second_run_finishes_a_killed_one(name, ending, tmp_path):
     with start(name, tmp_path) as process:
@@ -93,6 +93,7 @@ def test_a_second_run_finishes_a_killed_one(name, ending, tmp_path):
         process.send_signal(ending)
         assert "Traceback" not in process.communicate()[1]
     assert (process.returncode != 0, [*tmp_path.glob("*.mp4")]) == (True, [])
+    assert ending == signal.SIGKILL or not [*tmp_path.glob(".enface-*.part")]
     assert command(LINES[name].format(tmp_path)).exit_code == 0
     assert len([*tmp_path.iterdir()]) == 1
     assert_whole(tmp_path)

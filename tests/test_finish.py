@@ -164,3 +164,16 @@ def test_a_refused_face_does_not_cost_the_others(two_people):
     assert (result.exit_code, [row["status"] for row in records(result)]) == (1, ["done", "failed"])
     with pytest.warns(UserWarning, match="face 2 is too blurred"):
         assert len(enface.Frontalizer(min_confidence=0.6).frontalize_all(photo)) == 1
+
+
+def test_finishing_twice_keeps_the_first_choice(frontalizer, clean):
+    assert clean.finished("transparent").finished(crop="arcface").image.mode == "RGBA"
+    assert clean.finished(crop="arcface").finished("red").image.size == (112, 112)
+    assert clean.finished("red").finished("plain").image == clean.image
+    with pytest.raises(ValueError, match="pasted"):
+        frontalizer.paste(FRONT).finished("red")
+
+
+@pytest.mark.parametrize("options", ["-o -", "-o res.csv", "-o a.png --crop arcface --size 224"])
+def test_what_would_give_something_else_is_refused(options):
+    assert (command("run", FRONT, options).exit_code, [*Path().iterdir()]) == (2, [])

@@ -184,3 +184,21 @@ def test_a_frontalizer_travels_to_other_processes():
         64,
         64,
     )
+
+
+def test_same_person_takes_each_pictures_largest_face(frontalizer, two_people, tmp_path):
+    with pytest.raises(enface.MixedPeopleError):
+        frontalizer.fuse([FRONT, STRANGER])
+    assert command("fuse --same-person", FRONT, STRANGER, "-o", tmp_path / "a.png").exit_code == 0
+    portrait = enface.fuse([two_people, FRONT], same_person=True)
+    assert {(view.source, view.face) for view in portrait.views} == {(0, 1), (str(FRONT), 1)}
+    assert [(drop.face, drop.reason) for drop in portrait.dropped] == [(2, "another person")]
+
+
+def test_a_portrait_is_no_view_but_can_name_the_person(frontalizer, tmp_path):
+    frontalizer.frontalize(FRONT).save(made := tmp_path / "made.png")
+    for form in (made, made.read_bytes(), Image.open(made), tmp_path):
+        assert [view.source for view in frontalizer.fuse([SIDE, form]).views] == [str(SIDE)]
+    with pytest.raises(enface.NoFaceError, match="made by enface"):
+        frontalizer.fuse(made)
+    assert frontalizer.fuse([SIDE, STRANGER], like=made).views[0].source == str(SIDE)

@@ -174,3 +174,33 @@ def test_a_gallery_of_format_1_opens(path):
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(enface.GalleryError, match="format 2"):
         enface.Gallery(path)
+
+
+@pytest.mark.parametrize(
+    "typed", ["ada lovelace", "Ada  Lovelace", "Ada\u00a0Lovelace", "ADA LOVELACE\u200e"]
+)
+def test_one_name_is_one_person(path, typed):
+    with enface.Gallery(path) as gallery:
+        gallery.add([("Ada Lovelace", np.ones(4)), (typed, np.arange(4))])
+        assert gallery.people() == {"Ada Lovelace": 2}
+        assert (gallery.delete(typed), gallery.people()) == ([], {})
+
+
+def test_spellings_that_are_stored_apart_stay_apart(path):
+    with enface.Gallery(path) as gallery:
+        gallery.add([("Ada", np.ones(4)), ("x", np.ones(4))])
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE sets SET name = 'ada' WHERE name = 'x'")
+    assert "may mean 'Ada' or 'ada'" in command("forget ADA -g", path).stderr
+    assert "'ada' is still in the gallery" in command("forget Ada -g", path).stderr
+    assert command("people -g", path).stdout == "ada\t1\n"
+
+
+def test_enrolling_a_folder_again_adds_nothing_and_passes_over_what_is_no_person(path, tmp_path):
+    root = make_people(tmp_path / "people")
+    shutil.copytree(root / "al", root / "@eaDir")
+    shutil.copytree(root / "al", root / "a\x01")
+    for _ in range(2):
+        result = command("enroll --each", root, "-g", path)
+        assert (result.exit_code, result.stderr.count("error")) == (1, 1)
+        assert command("people -g", path).stdout == "al\t1\nbé\t1\n"

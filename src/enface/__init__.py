@@ -15,7 +15,7 @@ from enface.gallery.gallery import Candidate, Gallery, Match
 from enface.portrait.provenance import Provenance
 from enface.portrait.result import Box, Dropped, FusedPortrait, Portrait, Pose, UsedView
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Box",
     "Candidate",

@@ -35,7 +35,7 @@ from enface.sets import film, fuser
 from enface.sets.survey import Sources, Survey
 from enface.zoo.models import Models
 
-MIN_SIZE, MAX_SIZE = 32, 2048
+MIN_SIZE, SIZE, MAX_SIZE = 32, 256, 2048
 _DEFECT = "too hard to turn or cut out cleanly"
 Model = str | os.PathLike[str] | None
 P = TypeVar("P", bound=Portrait)
@@ -85,7 +85,7 @@ class Frontalizer:
     def __init__(
         self,
         model: Model = None,
-        size: int = 256,
+        size: int = SIZE,
         device: str = "cpu",
         threads: int = 0,
         detector: str | None = None,
@@ -178,13 +178,16 @@ class Frontalizer:
         fixed = self.styled("fixed", self.generator.style.gaze, self.generator.style.keep_pose)
         portrait = _raised(fixed._portray(image, photo, heads, face, size))
         whole = pasted(photo.levels[0], head, portrait.drawing.image, portrait.layers.landmarks)
-        return replace(portrait, image=Image.fromarray(whole))
+        return replace(portrait, image=Image.fromarray(whole), finish=None)
 
-    def fuse(self, images: Sources, like: ImageSource | None = None) -> FusedPortrait:
+    def fuse(
+        self, images: Sources, like: ImageSource | None = None, same_person: bool = False
+    ) -> FusedPortrait:
         """One portrait of the person whom most views show, or of the one in the photo `like`.
 
         `images` are photos, videos and folders, in any order. One that cannot be read gives a
-        warning, and is listed in the result's `dropped`.
+        warning, and is listed in the result's `dropped`. With `same_person`, you vouch that the
+        largest face of every photo and frame is one person's.
 
         Raises:
             ImageError: No input can be read.
@@ -192,7 +195,7 @@ class Frontalizer:
             MixedPeopleError: The views show several people, and none has a majority.
             UnusableFaceError: None of the person's views can give a likeness.
         """
-        return _raised(self._fused(self.subject(images, like)))
+        return _raised(self._fused(self.subject(images, like, same_person)))
 
     def fuse_all(self, images: Sources) -> list[FusedPortrait]:
         """A portrait of each person, the most often seen first. Warns as `frontalize_all` does."""
@@ -207,11 +210,15 @@ class Frontalizer:
         subjects = (fuser.subject(survey, everyone, at, most) for at in range(len(everyone)))
         return [self._fused(subject) for subject in subjects]
 
-    def subject(self, images: Sources, like: ImageSource | None = None) -> fuser.Subject:
+    def subject(
+        self, images: Sources, like: ImageSource | None = None, same_person: bool = False
+    ) -> fuser.Subject:
         """The views that `fuse` would use."""
-        example = None if like is None else self._survey(like)
+        if same_person and like is not None:
+            raise ValueError("give like or same_person, not both")
+        example = None if like is None else self._survey(like, syntheses=True)
         survey = self._survey(images)
-        everyone = fuser.people_of(survey)
+        everyone = fuser.vouched(survey) if same_person else fuser.people_of(survey)
         _warn(survey)
         index = fuser.most_like(example, everyone) if example else fuser.majority(survey, everyone)
         return fuser.subject(survey, everyone, index, self.generator.most_views)
@@ -228,7 +235,7 @@ class Frontalizer:
 
     def films(self, source: ImageSource, face: int | None) -> list[Film]:
         """One person's frontal video, or with None, everyone's."""
-        everyone = fuser.people_of(self._survey(source, None))
+        everyone = fuser.people_of(self._survey(source, None, syntheses=True))
         shots = [own for at in range(len(everyone)) if (own := film.shots(everyone, at))]
         _check_number(source, 1 if face is None else face, len(shots))
         video, mean = Video(source), self._finder.geometry.template.shape
@@ -247,9 +254,13 @@ class Frontalizer:
             if face in (None, number)
         ]
 
-    def _survey(self, images: Sources, rate: float | None = FRAME_RATE) -> Survey:
+    def _survey(
+        self, images: Sources, rate: float | None = FRAME_RATE, syntheses: bool = False
+    ) -> Survey:
         sizes = self.size, self.generator.style.detail(self.size)
-        return Survey.of(images, self._finder, self._recogniser(), *sizes, self._workers, rate)
+        return Survey.of(
+            images, self._finder, self._recogniser(), *sizes, self._workers, rate, syntheses
+        )
 
     def _find(self, image: ImageSource, at_least: float) -> tuple[Pyramid, list[Head]]:
         photo = Pyramid(read_image(image))
@@ -330,7 +341,7 @@ def frontalize(
     face: int = 1,
     *,
     model: Model = None,
-    size: int = 256,
+    size: int = SIZE,
     device: str = "cpu",
     framing: str = USUAL.framing,
     gaze: str = USUAL.gaze,
@@ -352,14 +363,15 @@ def fuse(
     like: ImageSource | None = None,
     *,
     model: Model = None,
-    size: int = 256,
+    size: int = SIZE,
     device: str = "cpu",
     framing: str = USUAL.framing,
     gaze: str = USUAL.gaze,
+    same_person: bool = False,
 ) -> FusedPortrait:
     """One frontal portrait from photos, videos and folders of a person. See `Frontalizer.fuse`.
 
     Example:
         >>> fuse(["left.jpg", "right.jpg", "clip.mp4"]).save("front.png")
     """
-    return _loaded(model, size, device).styled(framing, gaze).fuse(images, like)
+    return _loaded(model, size, device).styled(framing, gaze).fuse(images, like, same_person)

@@ -25,6 +25,7 @@ class Order:
     paste: bool = False
     explain: bool = False
     overwrite: bool = False
+    same_person: bool = False
 
     def __post_init__(self) -> None:
         colour_of(self.background)
@@ -65,7 +66,7 @@ class Order:
         def make(job: Job) -> Sequence[Product | EnfaceError]:
             if self.all_faces:
                 return [*map(self._product, frontalizer.each_person(job.files))]
-            return [self._product(frontalizer.fuse(job.files, like))]
+            return [self._product(frontalizer.fuse(job.files, like, self.same_person))]
 
         options = f"{frontalizer.set_fingerprint} {self._shaping}" if resumes else None
         digested = (lambda _: options) if options else None

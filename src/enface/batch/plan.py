@@ -13,6 +13,9 @@ from enface.media.read import SUFFIXES
 from enface.media.search import children, is_medium, members, walk
 from enface.media.write import check_writable
 
+_NO_FOLDERS = {".csv", ".tsv", ".json", ".jsonl", ".txt", ".xlsx", ".pdf", ".zip", ".npy", ".npz"}
+"""Whoever gives `-o` one of these suffixes does not mean a folder."""
+
 
 @dataclass(frozen=True, slots=True)
 class Job:
@@ -111,6 +114,8 @@ def _set(inputs: Sequence[Path], target: Path, closed: frozenset[Path]) -> Job:
 
 
 def _check_folder(inputs: Sequence[Path], out: Path) -> None:
+    if not os.path.isdir(out) and (str(out) == "-" or out.suffix.lower() in _NO_FOLDERS):
+        raise OutputError(f"{out}: give an image or video file, or a folder; --json prints records")
     if os.path.isfile(out):
         raise OutputError(f"{out}: is a file, but has no image suffix")
     if any(os.path.isdir(path) and path.resolve() == out.resolve() for path in inputs):

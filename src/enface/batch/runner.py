@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from enface import __version__
 from enface.batch.plan import Job, explaining, numbered
 from enface.errors import EnfaceError, OutputError
-from enface.media import write_video
-from enface.media.write import Stamp, read_stamp
+from enface.media.search import stamp_of
+from enface.media.write import Stamp
 from enface.pool import in_order
 
 Record = dict[str, Any]
@@ -89,8 +89,8 @@ class Runner:
         records = []
         for face in itertools.count(1):
             target = self._target(job, face)
-            facts = _stamp(target) or {}
-            is_explained = not self.explained or _stamp(explaining(target)) == facts
+            facts = stamp_of(target) or {}
+            is_explained = not self.explained or stamp_of(explaining(target)) == facts
             if facts.pop("digest", None) != digest or not is_explained:
                 return []
             records.append(_record(job, target, "unchanged", facts))
@@ -102,7 +102,7 @@ class Runner:
         for path in (target, explaining(target))[: 1 + self.explained]:
             if _identity(path) in inputs:
                 raise OutputError(f"the output {path} is one of the inputs")
-            if os.path.exists(path) and not self.overwrite and _stamp(path) is None:
+            if os.path.exists(path) and not self.overwrite and stamp_of(path) is None:
                 raise OutputError(
                     f"{path} exists and is not an enface portrait; --overwrite replaces it"
                 )
@@ -131,16 +131,11 @@ def _digest(job: Job, options: str) -> str | None:
     return digest.hexdigest()
 
 
-def _stamp(path: Path) -> Stamp | None:
-    is_video = path.suffix.lower() in write_video.FORMATS
-    return write_video.read_video_stamp(path) if is_video else read_stamp(path)
-
-
 def _remove_surplus(target: Path, faces: int, inputs: Container[Identity | None]) -> None:
     """Drop the portraits that an earlier run made of faces that the photo no longer has."""
     for face in itertools.count(faces + 1):
         paths = (path := numbered(target, face), explaining(path))
-        ours = [path for path in paths if _stamp(path) and _identity(path) not in inputs]
+        ours = [path for path in paths if stamp_of(path) and _identity(path) not in inputs]
         if not ours:
             return
         for path in ours:

@@ -1,6 +1,5 @@
 """The `app` command."""
 
-import signal
 import time
 from contextlib import suppress
 from typing import Annotated
@@ -21,9 +20,6 @@ def app(
     device: DeviceOption = Device.cpu,
 ) -> None:
     """Serve a web page on this computer: drop in photos or a video, and get the portrait."""
-    for ending in ("SIGTERM", "SIGHUP"):  # So that the uploads are deleted then too.
-        if hasattr(signal, ending):
-            signal.signal(getattr(signal, ending), signal.default_int_handler)
     with needing("app"), suppress(KeyboardInterrupt):
         from enface.app.server import serving
 

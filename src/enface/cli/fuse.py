@@ -25,6 +25,7 @@ from enface.cli.options import (
     LikeOption,
     ModelOption,
     OverwriteOption,
+    SamePersonOption,
     SetArgument,
     SizeOption,
     WorkersOption,
@@ -41,6 +42,7 @@ def fuse(
     out: Annotated[Path, typer.Option("--out", "-o", help="An image file; a folder with --each.")],
     each: EachOption = False,
     like: LikeOption = None,
+    same_person: SamePersonOption = False,
     all_faces: Annotated[
         bool, typer.Option("--all-faces", help="Every person, as NAME.face1.png and so on.")
     ] = False,
@@ -65,11 +67,13 @@ def fuse(
     Examples: `enface fuse left.jpg right.jpg clip.mp4 -o front.png`,
     `enface fuse --each people/ -o fronts/`
     """
-    if all_faces and like:
-        raise typer.BadParameter("give --like or --all-faces, not both")
+    if all_faces + bool(like) + same_person > 1:
+        raise typer.BadParameter("give only one of --like, --all-faces and --same-person")
+    shared.check_size(size, crop)
     style = shared.checked(Style, framing=framing, gaze=gaze)
     order = shared.checked(
         Order,
+        same_person=same_person,
         all_faces=all_faces,
         background=background,
         crop=crop,

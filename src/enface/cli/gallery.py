@@ -18,6 +18,7 @@ from enface.cli.options import (
     JsonOption,
     LikeOption,
     ModelOption,
+    SamePersonOption,
     SetArgument,
     exit_on_error,
     printable,
@@ -28,6 +29,7 @@ from enface.errors import ImageError, MixedPeopleError, NoFaceError
 from enface.faces.recogniser_records import BUILTIN
 from enface.frontalizer import Frontalizer
 from enface.gallery.gallery import FALSE_MATCH_RATE, TEMPLATES, Gallery, Match
+from enface.gallery.names import BadNameError
 
 GalleryOption = Annotated[Path, typer.Option("--gallery", "-g", help="The gallery's file.")]
 RecogniserOption = Annotated[str, typer.Option(help="As `sface` or `arcface:FILE`.")]
@@ -65,7 +67,9 @@ def _answer(
             warnings.filterwarnings("always", "left out ")
             try:
                 record, line = ask(name, paths)
-            except (ImageError, NoFaceError, MixedPeopleError) as error:
+            except (ImageError, NoFaceError, MixedPeopleError, BadNameError) as error:
+                if isinstance(error, BadNameError) and len(sets) == 1:
+                    raise
                 record, line = {"status": "failed", "error": str(error)}, ""
         errors = [str(warning.message) for warning in unread] + [record.get("error")]
         for message in filter(None, errors):
@@ -93,6 +97,7 @@ def enroll(
     ] = None,
     each: EachOption = False,
     like: LikeOption = None,
+    same_person: SamePersonOption = False,
     recogniser: RecogniserOption = BUILTIN,
     template: Annotated[
         str | None, typer.Option(help=f"For a new gallery: {', '.join(TEMPLATES)}.")
@@ -108,6 +113,8 @@ def enroll(
     """
     if (name is None) != each:
         raise typer.BadParameter("give either --name or --each")
+    if like and same_person:
+        raise typer.BadParameter("give --like or --same-person, not both")
     if template not in (None, *TEMPLATES):
         raise typer.BadParameter(f"--template is one of {', '.join(TEMPLATES)}")
     with _opened(
@@ -115,7 +122,7 @@ def enroll(
     ) as file:
 
         def add(name: str, paths: list[Path]) -> Answer:
-            views = len(file.enroll(name, paths, like).views)
+            views = len(file.enroll(name, paths, like, same_person).views)
             return {"name": name, "views": views}, f"enrolled {name} from {views} of its views"
 
         _answer(_sets(inputs, each, name or ""), add, as_json)
@@ -184,4 +191,5 @@ def forget(
 ) -> None:
     """Delete a person from a gallery, so that nothing of them stays in the file."""
     with exit_on_error(2), Gallery(gallery, create=False) as file:
-        file.delete(name)
+        for other in file.delete(name):
+            say(f"{other!r} is still in the gallery, as another person")

@@ -12,9 +12,10 @@ import typer
 from enface.batch.plan import Job
 from enface.batch.runner import Record, Runner
 from enface.cli.options import say, track
-from enface.frontalizer import Frontalizer
+from enface.frontalizer import SIZE, Frontalizer
 from enface.pool import cores, default_workers
 from enface.portrait.drawing import Style
+from enface.portrait.result import CROPS
 
 T = TypeVar("T")
 
@@ -25,6 +26,11 @@ def checked(kind: Callable[..., T], **options: Any) -> T:
         return kind(**options)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from error
+
+
+def check_size(size: int, crop: str | None) -> None:
+    if crop in CROPS and size not in (SIZE, CROPS[crop].side):
+        raise typer.BadParameter(f"--crop {crop} is always {CROPS[crop].side} px; leave --size out")
 
 
 def load(

@@ -56,6 +56,10 @@ LikeOption = Annotated[
     Path | None,
     typer.Option(exists=True, dir_okay=False, help="Take the person who is in this photo."),
 ]
+SamePersonOption = Annotated[
+    bool,
+    typer.Option("--same-person", help="Vouch that every input's largest face is one person's."),
+]
 BackgroundOption = Annotated[
     str, typer.Option(help="plain, original, transparent, or a colour such as white or '#204060'.")
 ]

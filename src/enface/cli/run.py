@@ -90,6 +90,7 @@ def run(
         raise typer.BadParameter("give --face or --all-faces, not both")
     if paste and (keep_pose or framing != USUAL.framing):
         raise typer.BadParameter("--paste goes with neither --keep-pose nor --framing")
+    shared.check_size(size, crop)
     style = shared.checked(Style, framing=framing, gaze=gaze, keep_pose=keep_pose)
     order = shared.checked(
         Order,

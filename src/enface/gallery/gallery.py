@@ -2,7 +2,6 @@
 
 import io
 import os
-import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +17,7 @@ from enface.faces.crop import Pyramid
 from enface.faces.recogniser import Recogniser, unit
 from enface.faces.recogniser_records import BUILTIN, choose
 from enface.frontalizer import Frontalizer
+from enface.gallery.names import Names
 from enface.gallery.store import Store
 from enface.gallery.threshold import CALIBRATIONS, threshold_for
 from enface.media.read import ImageSource
@@ -30,7 +30,7 @@ from enface.sets.survey import Sources, facing_right
 TEMPLATES = ("views", "both", "portrait")
 """What a template is made from. The first is the default."""
 FALSE_MATCH_RATE = 0.01
-_MAX_NAME = 1000
+_SAME_SET = 0.9999
 
 
 class Candidate(NamedTuple):
@@ -82,14 +82,21 @@ class Gallery:
         self._spec, self._given = recogniser, frontalizer
         self._kind = template or self._store.settings().get("template", TEMPLATES[0])
 
-    def enroll(self, name: str, images: Sources, like: ImageSource | None = None) -> FusedPortrait:
-        """Store one more set of a person, as its portrait and template. Raises as `fuse` does."""
-        name = _clean(name)
+    def enroll(
+        self, name: str, images: Sources, like: ImageSource | None = None, same_person: bool = False
+    ) -> FusedPortrait:
+        """Store one more set of a person, as its portrait and template, unless they have that set.
+
+        Takes and raises what `fuse` does.
+        """
+        name = self._names().stored(name)
         self._store.check(self._settings)
-        subject = self._frontalizer.subject(images, like)
+        subject = self._frontalizer.subject(images, like, same_person)
         portrait = subject.portrait(self._frontalizer.generator)
-        entry = name, self._template(subject, portrait.drawing), encode(portrait.image, ".jpg")
-        self._store.add([entry], self._settings)
+        template = self._template(subject, portrait.drawing)
+        known = self._store.templates(name) if name in self.people() else []
+        if all(template @ other < _SAME_SET for other in known):
+            self._store.add([(name, template, encode(portrait.image, ".jpg"))], self._settings)
         return portrait
 
     def identify(
@@ -112,7 +119,7 @@ class Gallery:
         threshold: float | None = None,
     ) -> Match:
         """Whether a set shows this person."""
-        own = np.array(self._store.templates(name := _clean(name)))
+        own = np.array(self._store.templates(name := self._names().stored(name)))
         threshold = self._threshold(false_match_rate, len(own), threshold)
         return _match(
             [Candidate(name, float((own @ self.template(images, like)).max()))], threshold
@@ -145,18 +152,25 @@ class Gallery:
 
     def add(self, templates: Iterable[tuple[str, Floats]]) -> None:
         """Store names with ready templates of this gallery's recogniser, all or none."""
-        self._store.add(((_clean(n), _checked(t), None) for n, t in templates), self._settings)
+        stored = self._names().stored
+        self._store.add(((stored(n), _checked(t), None) for n, t in templates), self._settings)
 
     def people(self) -> dict[str, int]:
         """Each name, with its number of sets."""
         return self._store.counts()
 
     def portraits(self, name: str) -> list[Image.Image]:
-        return [Image.open(io.BytesIO(jpeg)) for jpeg in self._store.portraits(_clean(name))]
+        jpegs = self._store.portraits(self._names().stored(name))
+        return [Image.open(io.BytesIO(jpeg)) for jpeg in jpegs]
 
-    def delete(self, name: str) -> None:
-        """Remove a person, leaving nothing of them in the file."""
-        self._store.delete(_clean(name))
+    def delete(self, name: str) -> list[str]:
+        """Remove a person, leaving nothing of them in the file.
+
+        Returns the other spellings of the name that the gallery still holds as separate people.
+        """
+        names = self._names()
+        self._store.delete(name := names.stored(name))
+        return names.others(name)
 
     def close(self) -> None:
         self._store.close()
@@ -166,6 +180,9 @@ class Gallery:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _names(self) -> Names:
+        return Names(self.people())
 
     @cached_property
     def _frontalizer(self) -> Frontalizer:
@@ -213,11 +230,3 @@ def _checked(template: Floats) -> Floats:
     if values.ndim != 1 or not np.isfinite(values).all() or not values.any():
         raise ValueError("a template must be one row of finite numbers, not all zero")
     return unit(values)
-
-
-def _clean(name: str) -> str:
-    """A name as it is typed on any system: macOS spells accents in its own way."""
-    name = unicodedata.normalize("NFC", name).strip()
-    if not 0 < len(name) <= _MAX_NAME or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
-        raise GalleryError(f"{name[:40]!r}: a name is 1 to {_MAX_NAME} characters of text")
-    return name

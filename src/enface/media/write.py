@@ -65,13 +65,18 @@ def write_image(image: Image.Image, path: Path, stamp: Stamp | None = None) -> N
         partial.write_bytes(encode(image, path.suffix, stamp))
 
 
-def read_stamp(path: Path) -> Stamp | None:
+def read_stamp(file: Path | io.BytesIO) -> Stamp | None:
     """The stamp of a file that enface wrote, empty if that file is damaged. None for any other."""
     stamp: Stamp | None = None
-    with contextlib.suppress(*DECODING_ERRORS), Image.open(path) as image:
-        maker, _, text = str(image.getexif().get(ExifTags.Base.Software)).partition(" ")
-        if maker == "enface":
+    with contextlib.suppress(*DECODING_ERRORS), Image.open(file) as image:
+        if (text := note_in(image)) is not None:
             stamp = {}
             image.load()
             stamp = dict(json.loads(text))
     return stamp
+
+
+def note_in(image: Image.Image) -> str | None:
+    """The text of the stamp, if the image was read from a file that enface wrote."""
+    maker, _, text = str(image.getexif().get(ExifTags.Base.Software)).partition(" ")
+    return text if maker == "enface" else None

@@ -78,21 +78,28 @@ class Portrait:
     faces: int
     confidence: float
     drawing: Drawing = field(repr=False, compare=False)
+    finish: tuple[str, str | None] | None = field(default=(PLAIN, None), repr=False, kw_only=True)
+    """The image's background and crop. None if it is a whole photo, or an explanation."""
 
-    def finished(self, background: str = PLAIN, crop: str | None = None) -> Self:
+    def finished(self, background: str | None = None, crop: str | None = None) -> Self:
         """A copy on another background, as `--background` takes it, or cropped for "arcface".
+
+        What is not given stays as it is.
 
         Raises:
             ModelError: A background was asked of one of the papers' models, which have no matte.
         """
+        if self.finish is None:
+            raise ValueError("a pasted photo or an explanation takes no other background or crop")
+        background = self.finish[0] if background is None else background
+        crop = self.finish[1] if crop is None else crop
         if crop is not None and crop not in CROPS:
             raise ValueError(f"a crop is one of {', '.join(CROPS)}, not {crop!r}")
         image = self.drawing.image
         if background != PLAIN:
             image = on_background(image, self.layers, background)
-        if crop is None:
-            return replace(self, image=Image.fromarray(image))
-        return replace(self, image=_aligned(image, CROPS[crop], self.drawing.five))
+        done = _aligned(image, CROPS[crop], self.drawing.five) if crop else Image.fromarray(image)
+        return replace(self, image=done, finish=(background, crop))
 
     @property
     def layers(self) -> Layers:
@@ -111,7 +118,7 @@ class Portrait:
         """A copy whose image shows the provenance, with a key."""
         title = f"Synthesised. Confidence {self.confidence:.2f}"
         picture = self.provenance().picture(self.drawing.image, self._view_names(), title)
-        return replace(self, image=picture)
+        return replace(self, image=picture, finish=None)
 
     def _view_names(self) -> list[str]:
         return []

@@ -61,6 +61,12 @@ def people_of(survey: Survey) -> list[Person]:
     raise (ImageError if all(drop.failed for drop in survey.dropped) else NoFaceError)(message)
 
 
+def vouched(survey: Survey) -> list[Person]:
+    """As `people_of`, where the user says that every picture's largest face is one person's."""
+    largest = [sighting for sighting in survey.sightings if sighting.face == 1]
+    return [largest] if largest else people_of(survey)
+
+
 def majority(survey: Survey, everyone: Sequence[Person]) -> int:
     """The index of the person whom the set is about."""
     votes = np.array([sum(sighting.vote for sighting in person) for person in everyone])

@@ -19,7 +19,7 @@ from enface.faces.quality import Quality, assess, sharpness
 from enface.faces.recogniser import Recogniser
 from enface.faces.track import FRAME_RATE, Scene, revisit, scenes
 from enface.media.read import ImageSource
-from enface.media.search import members
+from enface.media.search import is_synthesis, members
 from enface.pool import in_order
 from enface.portrait.drawing import Face
 from enface.portrait.result import Box, Dropped
@@ -81,7 +81,9 @@ class Survey:
         detail: float,
         workers: int,
         rate: float | None = FRAME_RATE,
+        syntheses: bool = False,
     ) -> "Survey":
+        """What enface made is no view of anyone, and is left out unless `syntheses` is true."""
         survey = cls(size, detail)
         survey._list(images)
         # A lone video's faces are embedded while its next frames are tracked.
@@ -89,6 +91,8 @@ class Survey:
 
         def look(source: int) -> list[Sighting] | Dropped:
             name = survey.names[source]
+            if not syntheses and is_synthesis(survey.sources[source]):
+                return Dropped(name, None, None, "made by enface, so not a view")
             seen = scenes(survey.sources[source], finder, rate)
             try:
                 each = in_order(lambda x: [*survey._sight(source, x, recogniser)], seen, within)
