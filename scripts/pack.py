@@ -18,13 +18,14 @@ import tempfile
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 ARRAYS = ("tiles.npy", "parts.npy", "scenes.npy")
-WHEELS = ("av", "pillow-heif", "pydantic", "pydantic-core", "annotated-types", "typing-inspection")
+WHEELS = ("pillow-heif", "pydantic", "pydantic-core", "annotated-types", "typing-inspection")
 PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64")
 SOURCE = Path(__file__).parents[1] / "src"
 
@@ -55,7 +56,7 @@ def archive(prepared, wheels, quality):
 
 def make(options):
     with tempfile.TemporaryDirectory() as wheels:
-        if names := [name for name in options.wheel or WHEELS if name]:
+        if names := [f"{name}=={version(name)}" for name in options.wheel or WHEELS if name]:
             target = ["--python-version", options.python, *(f"--platform={p}" for p in PLATFORMS)]
             pip("download", "--no-deps", "--only-binary=:all:", *target, "-d", wheels, *names)
         content = archive(options.prepared, Path(wheels), options.quality)

@@ -3,10 +3,8 @@ from pathlib import Path
 
 import enface
 
-LAYERS = (
-    "arrays errors files pool zoo media faces matting portrait sets frontalizer batch gallery app"
-)
-LAYERS += " nets data training recipes runs evaluation cli __main__"
+LAYERS = "arrays errors files pool zoo media faces matting portrait sets frontalizer shortcuts"
+LAYERS += " batch gallery app nets data training recipes runs evaluation cli __main__"
 
 
 def test_each_part_imports_only_earlier_ones():

@@ -10,10 +10,11 @@ from enface.errors import (
     OutputError,
     UnusableFaceError,
 )
-from enface.frontalizer import Frontalizer, frontalize, fuse
+from enface.frontalizer import Frontalizer
 from enface.gallery.gallery import Candidate, Gallery, Match
 from enface.portrait.provenance import Provenance
 from enface.portrait.result import Box, Dropped, FusedPortrait, Portrait, Pose, UsedView
+from enface.shortcuts import frontalize, fuse
 
 __version__ = "0.3.0"
 __all__ = [

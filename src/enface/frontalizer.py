@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -327,51 +327,3 @@ def _warn(survey: Survey) -> None:
     for drop in survey.dropped:
         if drop.failed:
             warnings.warn(f"left out {drop.source}: {drop.reason}", stacklevel=4)
-
-
-_shared = lru_cache(maxsize=2)(Frontalizer)
-
-
-def _loaded(model: Model, size: int, device: str) -> Frontalizer:
-    return _shared(None, size, device) if model is None else Frontalizer(model, size, device)
-
-
-def frontalize(
-    image: ImageSource,
-    face: int = 1,
-    *,
-    model: Model = None,
-    size: int = SIZE,
-    device: str = "cpu",
-    framing: str = USUAL.framing,
-    gaze: str = USUAL.gaze,
-    keep_pose: bool = False,
-) -> Portrait:
-    """The frontal portrait of the largest face in a photo, or of face number `face`.
-
-    `image` is a path, the bytes of a file, a Pillow image or an RGB uint8 array. The other
-    arguments and the errors are those of `Frontalizer`. The shipped networks stay loaded.
-
-    Example:
-        >>> frontalize("photo.jpg").save("front.png")
-    """
-    return _loaded(model, size, device).styled(framing, gaze, keep_pose).frontalize(image, face)
-
-
-def fuse(
-    images: Sources,
-    like: ImageSource | None = None,
-    *,
-    model: Model = None,
-    size: int = SIZE,
-    device: str = "cpu",
-    framing: str = USUAL.framing,
-    gaze: str = USUAL.gaze,
-    same_person: bool = False,
-) -> FusedPortrait:
-    """One frontal portrait from photos, videos and folders of a person. See `Frontalizer.fuse`.
-
-    Example:
-        >>> fuse(["left.jpg", "right.jpg", "clip.mp4"]).save("front.png")
-    """
-    return _loaded(model, size, device).styled(framing, gaze).fuse(images, like, same_person)

@@ -83,8 +83,8 @@ class Frozen(Net):
         return replace(self.choice.record, lineage=self.choice.lineage).as_note()
 
     def _scaled(self, face: Tensor) -> Tensor:
-        with torch.autocast(face.device.type, enabled=False):
-            x = (face[:, None].float() * self.mix).sum(2) + self.offset[:, None, None]
+        # Not a convolution, which autocast would run in 16 bits.
+        x = (face[:, None].float() * self.mix).sum(2) + self.offset[:, None, None]
         return x.contiguous(memory_format=torch.channels_last)
 
     def _run(self, x: Tensor) -> Iterator[Tensor]:

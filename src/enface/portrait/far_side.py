@@ -57,7 +57,9 @@ def far_side(surround: Surround, parts: Floats, yaw: float) -> FarSide:
 
     # Hair behind a bare near ear lies at the back of the head, out of a frontal view's sight.
     tucked = ramp(parts[..., SKIN][np.hypot(x + 8, (y - 1) / 2) < 0.8].mean(), 0.2, 0.5)
-    tied = ramp(tucked * (1 - loose) * ramp(yaw, 18, 30), 0.4, 0.6)
+    # A hat, or hair that stands out on the far side too, goes all round the head.
+    around = (parts[..., CLOTHES] * (y < -4) + person * (x > 10) * (y < 3)).sum() * WIDE_STEP**2
+    tied = ramp(tucked * (1 - loose) * ramp(around, 24, 10) * ramp(yaw, 18, 30), 0.4, 0.6)
     trimmed = tied * ramp(x, -3, -5) * ramp(y, -15, -5)
     skull = hideable - 0.3 - 12 * ramp(y, 4, 9)
     without = np.maximum(blurred(beyond(twin[:, ::-1]), 0.4), skull)

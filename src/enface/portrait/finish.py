@@ -9,7 +9,6 @@ from enface.faces.crop import compose, transform, zooming
 from enface.faces.head import Head
 from enface.faces.landmarks import FEATURES, OUTLINE
 from enface.faces.surface import SPAN, frame, spread, to_pixels
-from enface.matting.cutout import Cutout
 from enface.matting.edges import spread_colours
 from enface.portrait.drawing import BACKDROP, Layers
 
@@ -59,7 +58,7 @@ def on_background(image: Pixels, layers: Layers, background: str) -> Pixels:
     return np.dstack([_bytes(figure / alpha.clip(1e-3)) * (alpha > 0), matte])
 
 
-def surroundings(cutout: Cutout, to_photo: Floats, size: int) -> Pixels:
+def surroundings(photo: Pixels, matte: Pixels, to_photo: Floats, size: int) -> Pixels:
     """A square of the photo, with the background's colours run on over the person.
 
     `to_photo` is the 2 x 3 matrix from the square's pixels to the photo's.
@@ -70,13 +69,11 @@ def surroundings(cutout: Cutout, to_photo: Floats, size: int) -> Pixels:
         flags = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
         return cv2.warpAffine(image, matrix, (side, side), None, flags, cv2.BORDER_REFLECT)
 
-    person = cv2.threshold(read(cv2.extractChannel(cutout.figure, 3), _FILL), 20, 1, 0)[1]
+    person = cv2.threshold(read(matte, _FILL), 20, 1, 0)[1]
     hole, wider = (cv2.dilate(person, np.ones((n, n), np.uint8)).astype(np.float32) for n in (5, 9))
-    fill = _bytes(spread_colours(read(cutout.photo, _FILL).astype(np.float32), 1 - wider))
+    fill = _bytes(spread_colours(read(photo, _FILL).astype(np.float32), 1 - wider))
     share = cv2.resize(cv2.blur(hole, (3, 3)), (size, size))
-    return cv2.blendLinear(
-        cv2.resize(fill, (size, size)), read(cutout.photo, size), share, 1 - share
-    )
+    return cv2.blendLinear(cv2.resize(fill, (size, size)), read(photo, size), share, 1 - share)
 
 
 def pasted(photo: Pixels, head: Head, portrait: Pixels, landmarks: Floats) -> Pixels:

@@ -1,7 +1,7 @@
 """The shipped generator. It moves the photos' own pixels, and paints only what they hide."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -95,18 +95,9 @@ class Mover:
                 picture = _surrounded(picture.flipped(mirrored), scene, window).flipped(mirrored)
 
         landmarks = transform(window.matrix(size), shape)
-        to_photo = compose(scene.surround.to_body, cv2.invertAffineTransform(window.matrix(size)))
-        layers = Layers(
-            _resized(picture.matte, size),
-            landmarks,
-            np.stack(picture.origins) if picture.origins else None,
-            partial(
-                surroundings,
-                lead.cutout,
-                compose(to_photo, mirroring(size)) if mirrored else to_photo,
-                size,
-            ),
-        )
+        origin = np.stack(picture.origins) if picture.origins else None
+        behind = _surroundings(lead, scene, window, size)
+        layers = Layers(_resized(picture.matte, size), landmarks, origin, behind)
         defects = defect_chance(signs(lead, scene, window))
         image = _resized(picture.image, size)
         return Drawing(image, five_points(landmarks), shares, layers, defects)
@@ -169,6 +160,17 @@ def _surrounded(face: Picture, scene: Composition, window: Window) -> Picture:
     share, around = scene.origin(window, WORK)
     origins = [share * x + (1 - share) * around * (at == 0) for at, x in enumerate(face.origins)]
     return Picture(image, matte, origins)
+
+
+def _surroundings(
+    seen: Seen, scene: Composition, window: Window, size: int
+) -> Callable[[], Pixels]:
+    """Few portraits are asked for their photo's background, so it is made only then."""
+    to_photo = compose(scene.surround.to_body, cv2.invertAffineTransform(window.matrix(size)))
+    if seen.view.mirrored:
+        to_photo = compose(to_photo, mirroring(size))
+    matte = cv2.extractChannel(seen.cutout.figure, 3)
+    return partial(surroundings, seen.cutout.photo, matte, to_photo, size)
 
 
 def _resized(image: Pixels, size: int = WORK) -> Pixels:
