@@ -15,8 +15,8 @@ from enface.portrait.maps import WHOLE, WIDE, Window, beyond, blurred, filled, r
 from enface.portrait.seen import Seen
 from enface.portrait.surround import Surround
 
-_REPEATED = 1.0
-"""Centimetres of the photo's edge that are repeated back and forth beyond it."""
+_MARGIN = 0.8
+"""Shoulders run on beyond the photo from these centimetres inside it, clear of any border."""
 _JAW_SHADOW = 0.2
 
 
@@ -35,9 +35,9 @@ class Composition:
 
     def unturned(self, window: Window, size: int) -> Pixels:
         """RGBA: the photo's person along the surround's grid, with no face laid on it."""
-        inside = self.surround.grid.clip(0, self._corner)
-        over, fold = self.surround.grid - inside, np.float32(_REPEATED * self._cutout.head.scale)
-        grid = inside - np.sign(over) * abs((over + fold) % (2 * fold) - fold)
+        margin = _MARGIN * self._cutout.head.scale * ramp(wide_frame()[1], 4, 8)
+        inset = np.dstack([margin, np.zeros_like(margin)]).astype(np.float32)
+        grid = self.surround.grid.clip(inset, self._corner - inset)
         figure = cv2.remap(
             self._cutout.figure,
             window.read(grid, size, WHOLE),
@@ -102,10 +102,11 @@ class Composition:
     def _beyond_guess(self) -> Floats:
         """Centimetres beyond how far the person may run on past the photo's edge."""
         x, y = wide_frame()
-        scalp_or_body = np.minimum(8 * (np.hypot(x / 8, (y + 2) / 11.5) - 1), 9 - y)
+        scalp = 8 * (np.hypot(x / 8, (y + 2) / 11.5) - 1)
         outside = beyond(1 - self.missing)
-        rounded = blurred(np.maximum(beyond(self.person) - 1, outside - 0.6), 1.2)
-        guess = np.maximum(np.minimum(scalp_or_body, rounded), beyond(self.person) - 0.3)
+        allowed = 0.6 + 0.35 * (y - 6).clip(0) ** 2 + 20 * ramp(abs(x), 7, 4) * (y > 6)
+        rounded = blurred(np.maximum(beyond(self.person) - 1, outside - allowed), 1.2)
+        guess = np.maximum(np.minimum(scalp, rounded), beyond(self.person) - 0.3)
         return np.minimum(guess, outside + 0.2)
 
 

@@ -65,7 +65,7 @@ def far_side(surround: Surround, parts: Floats, yaw: float) -> FarSide:
     without = np.maximum(blurred(beyond(twin[:, ::-1]), 0.4), skull)
     outline = np.where(x < 0, own + trimmed * (without - own), outline)
     cut = ramp(trimmed, 0, 0.3) * ramp(outline - own, 0.1, 0.4)
-    return FarSide(mirrored, outline, np.maximum(jaw, cut))
+    return FarSide(mirrored, outline, np.maximum(ramp(jaw, 0.03, 0.35), cut))
 
 
 def _beyond_neck(own: Floats, exposed: Floats) -> Floats:
