@@ -24,6 +24,8 @@ from enface.zoo.models import Models
 
 CHEEKS = indices(50, 205)
 LEAST_TURN = 20
+FACE_HEIGHT = 17
+"""Centimetres from the highest landmark to the chin."""
 
 
 def lightness(image, points, scale):
@@ -70,7 +72,8 @@ def main(data, embed):
             true = finder.find(Pyramid(real))[0]
             near = np.argsort(head.points[CHEEKS, 2])[:2]
             before = lightness(real, true.points[CHEEKS][near, :2], true.scale)
-            after = lightness(image, portrait.layers.landmarks[CHEEKS][near], len(image) / 30)
+            drawn = portrait.layers.landmarks
+            after = lightness(image, drawn[CHEEKS][near], np.ptp(drawn[:, 1]) / FACE_HEIGHT)
             scores = embed(image) @ embed(real), after - before, head.turn
         for group in groups:
             found[group].append(scores)

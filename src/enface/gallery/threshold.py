@@ -4,9 +4,9 @@ import math
 from statistics import NormalDist
 
 CALIBRATIONS: dict[tuple[str, str], tuple[float, float]] = {
-    ("dda87b942c6dd2cc", "views"): (-0.0356, 0.183),
-    ("dda87b942c6dd2cc", "portrait"): (-0.0205, 0.1762),
-    ("dda87b942c6dd2cc", "both"): (-0.0353, 0.1831),
+    ("dda87b942c6dd2cc", "views"): (-0.0428, 0.1903),
+    ("dda87b942c6dd2cc", "portrait"): (-0.0045, 0.1662),
+    ("dda87b942c6dd2cc", "both"): (-0.0168, 0.1782),
 }
 """For a recogniser's digest and a kind of template: the line that `scripts/calibrate.py` fits."""
 
