@@ -139,12 +139,17 @@ def test_a_hopeless_face_is_refused_with_its_cause(frontalizer):
 
 
 @pytest.mark.parametrize(
-    ("gain", "lift", "cause"), [(0.12, 0, "too dark"), (0.15, 200, "too washed out")]
+    ("gain", "lift", "box", "cause"),
+    [
+        (0.12, 0, None, "too dark"),
+        (0.12, 0, (175, 150, 340, 385), "too dark"),
+        (0.15, 200, None, "too washed out"),
+    ],
 )
-def test_a_photo_with_too_few_levels_is_refused(frontalizer, gain, lift, cause):
+def test_a_photo_with_too_few_levels_is_refused(frontalizer, gain, lift, box, cause):
     photo = Image.open(FRONT)
     with pytest.raises(enface.UnusableFaceError, match=cause):
-        frontalizer.frontalize(photo.point(lambda level: lift + gain * level))
+        frontalizer.frontalize(photo.crop(box).point(lambda level: lift + gain * level))
     dim = frontalizer.frontalize(photo.point(lambda level: 0.4 * level))
     assert dim.confidence > frontalizer.frontalize(photo).confidence - 0.05
 

@@ -273,7 +273,7 @@ class Frontalizer:
         self, source: ImageSource, photo: Pyramid, heads: list[Head], face: int, size: int
     ) -> Portrait | UnusableFaceError:
         head = heads[face - 1]
-        quality = assess(photo, head, *sharpness(photo, head))
+        quality = assess(photo, head, sharpness(photo, head)[0])
         which = "the face" if len(heads) == 1 else f"face {face}"
         which = f"{name_of(source)}: {which}"
         if refusal := self._refusal(which, quality):

@@ -67,12 +67,12 @@ def flaws(photo: Pyramid, head: Head, sharp: float) -> Floats:
     return np.array([small**2, blurred, outside, max(0, head.doubt - 0.06), (head.turn / 90) ** 2])
 
 
-def assess(photo: Pyramid, head: Head, sharp: float, crop: Pixels) -> Quality:
-    """`sharp` and `crop` are what `sharpness` gives."""
+def assess(photo: Pyramid, head: Head, sharp: float) -> Quality:
     costs = flaws(photo, head, sharp) * [*_COSTS.values()]
     costs[0] += max(0, _TINY - head.scale)
     costs[-1] += max(0, head.turn - _TURNED_AWAY) / 40
     # The whole crop counts, with its eyes, teeth and highlights, so dark skin is no dark photo.
+    crop = photo.crop(TIGHT.matrix(five_points(head.points)), TIGHT.side, cv2.BORDER_REPLICATE)
     darkest, brightest = np.percentile(crop[::2, ::2].max(2), (0.5, 99.5))
     exposure = {"too dark": brightest, "too washed out": 1.3 * (brightest - darkest)}
     poor = min(exposure, key=lambda name: exposure[name]) if darkest > 40 else "too dark"

@@ -157,7 +157,7 @@ class Survey:
                 head,
                 recogniser.read(facing_right(crop, head)).astype(np.float16),
                 sharp,
-                assess(photo, head, sharp, crop),
+                assess(photo, head, sharp),
                 min(head.scale / scene.heads[0].scale / _AS_LARGE, 1) ** 4,
                 key,
             )
