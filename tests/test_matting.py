@@ -60,7 +60,8 @@ def test_an_edge_moves_to_the_pictures_and_takes_no_background(front, back):
     figure = cut_out(image, coarse, np.ones_like(coarse), 0.025)
     assert (figure[:, :85, 3].min(), figure[:, 120:, 3].max()) == (255, 0)
     if np.linalg.norm(np.subtract(front, back)) > 150:
-        assert figure[:, 100:, 3].max() < 40 < 215 < figure[:, :100, 3].min()
+        # The coarse edge is at 104. One pixel on each side of the true one is anti-aliased.
+        assert figure[:, 101:, 3].max() < 40 < 215 < figure[:, :99, 3].min()
         assert np.abs(figure[..., :3] - np.array(front)).max() < 20
 
 
