@@ -3,7 +3,7 @@
 A face has to be turned in 3D, but a skull has much the same outline from any side, and a body
 need not turn at all. So what surrounds the face is only shifted and bent a little, and keeps its
 own outline. All maps are wide ones, mirrored as the view is: the left side is the nearer. Lengths
-are centimetres, set so that the mean of London's 45 degree portraits matches its frontal photos'.
+are centimetres, chosen by comparing London's mean 45 degree portrait with its mean frontal one.
 """
 
 from dataclasses import dataclass
