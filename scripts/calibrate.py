@@ -2,7 +2,7 @@
 
     python scripts/calibrate.py DATA
 
-Prints the entries of `enface.gallery.threshold.CALIBRATIONS`, and each kind of template's accuracy.
+Prints the entries of `enface.gallery.threshold.LINES`, and each kind of template's accuracy.
 """
 
 import sys
@@ -13,14 +13,14 @@ from statistics import NormalDist
 import numpy as np
 
 import enface
+from enface.faces.evidence import evidence, needed, traits
 from enface.faces.recogniser import unit
-from enface.gallery.threshold import threshold_for
 from enface.pool import default_workers, in_order
-from enface.zoo.hub import digest_of
-from enface.zoo.models import SHIPPED
 
 RATES = np.logspace(-1, -3, 9)
 """Rarer pairs are not used: FairFace shows some people more than once."""
+MARGIN = 0.045
+"""Added to the line: people in one light, or behind one mask, are more alike than FairFace's."""
 PROBES = {"1 frontal": "frontal/10.*", "3 frontal": "frontal/0[5-7].*", "4 profiles": "profile/*"}
 
 
@@ -38,10 +38,10 @@ def templates(sets, galleries):
 
 
 def fit(strangers):
-    strangers = strangers[strangers.any(1)]
-    scores = (strangers @ strangers.T)[np.triu_indices(len(strangers), 1)]
+    strangers = traits(strangers[strangers.any(1)])
+    scores = MARGIN + evidence(strangers, strangers)[np.triu_indices(len(strangers), 1)]
     quantiles = [-NormalDist().inv_cdf(rate) for rate in RATES]
-    slope, offset = np.polyfit(quantiles, np.arctanh(np.quantile(scores, 1 - RATES)), 1)
+    slope, offset = np.polyfit(quantiles, np.quantile(scores, 1 - RATES), 1)
     return round(float(offset), 4), round(float(slope), 4)
 
 
@@ -54,7 +54,7 @@ def main(data, work):
     strangers = templates(sorted(data.glob("fairface/images/val_*")), galleries)
     lines = {kind: fit(matrix) for kind, matrix in strangers.items()}
     print(strangers["views"].any(1).sum(), "people")
-    print({(digest_of(SHIPPED / "recogniser.onnx")[:16], k): line for k, line in lines.items()})
+    print(lines)
 
     people = sorted(data.glob("cfp/Data/Images/*"))
     enrolled = templates([list(person.glob("frontal/0[1-3].*")) for person in people], galleries)
@@ -63,15 +63,14 @@ def main(data, work):
         probes = templates([list(person.glob(pattern)) for person in people], galleries)
         for kind, line in lines.items():
             scores = probes[kind] @ enrolled[kind].T
-            first, nearest_other = (
-                scores.argmax(1) == own.argmax(1),
-                np.where(own, -1, scores).max(1),
-            )
+            found = evidence(traits(probes[kind]), traits(enrolled[kind]))
+            rows, first = np.arange(len(people)), scores.argmax(1) == own.argmax(1)
+            nearest_other = found[rows, np.where(own, -1, scores).argmax(1)]
             report = f"{name}, {kind}: rank-1 {first.mean():.0%}"
             for rate in (0.1, 0.01, 0.001):
-                bar = threshold_for(line, rate, len(people))
-                named, false = (first & (scores[own] >= bar)).mean(), (nearest_other >= bar).mean()
-                pairs = (scores[~own] >= threshold_for(line, rate, 1)).mean()
+                bar = needed(rate, len(people), line)
+                named, false = (first & (found[own] >= bar)).mean(), (nearest_other >= bar).mean()
+                pairs = (found[~own] >= needed(rate, 1, line)).mean()
                 report += (
                     f"; at {rate}: named {named:.0%}, strangers {false:.0%}, pairs {pairs:.2%}"
                 )

@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import FRONT, PROFILE, SIDE, STRANGER, difference
-from PIL import Image
+from conftest import FRONT, SIDE, STRANGER, difference, make_video, put
+from PIL import Image, ImageEnhance
 
 pytest.importorskip("gradio", reason="needs the app extra")
 
@@ -38,8 +38,8 @@ def server(tmp_path_factory):
 
 
 def portray(address, paths, person=1, background="plain", *style):
-    route = "call/restyle" if style else "call/portray"
     """The calls of docs/app.md. Returns the last event's name and data."""
+    route = "call/restyle" if style else "call/portray"
     with httpx.Client(base_url=f"{address}gradio_api/", timeout=60, trust_env=False) as client:
         files = [("files", (path.name, path.read_bytes())) for path in paths]
         stored = client.post("upload", files=files).json()
@@ -54,10 +54,10 @@ def get(address, **options):
 
 
 def test_the_http_interface_gives_the_librarys_portrait(server, frontalizer):
-    event, (portrait, record, *_) = portray(server, [SIDE, PROFILE, STRANGER])
+    event, (portrait, record, *_) = portray(server, [SIDE, FRONT, STRANGER])
     content = get(portrait["url"]).content
     assert (event, record["faces"], len(record["views"])) == ("complete", 2, 2)
-    assert difference(Image.open(io.BytesIO(content)), frontalizer.fuse([SIDE, PROFILE]).image) == 0
+    assert difference(Image.open(io.BytesIO(content)), frontalizer.fuse([SIDE, FRONT]).image) == 0
     assert b"Synthesised" in content
 
 
@@ -126,15 +126,28 @@ def note(browser):
     return browser.find_element("css selector", "#note textarea").get_attribute("value")
 
 
+def drop(browser, zone, *paths):
+    field = browser.find_element("css selector", f"#{zone} input[type=file]")
+    field.send_keys("\n".join(map(str, paths)))
+
+
+def listed(browser):
+    return browser.find_element("id", "files").text.split()
+
+
+def can_download(browser):
+    link = browser.find_element("id", "download")
+    return "disabled" not in link.get_attribute("class") and link.is_enabled()
+
+
 @pytest.mark.parametrize("width", [1280, 390])
 def test_in_a_browser(server, browser, tmp_path, width):
     screen = {"width": width, "height": 1000, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
     browser.get(server)
-    drop = browser.find_element("css selector", "input[type=file]")
-    drop.send_keys("\n".join(map(str, (SIDE, PROFILE, STRANGER))))
+    drop(browser, "new", SIDE, FRONT, STRANGER)
     wait_for(lambda: "Person 1 of 2" in note(browser))
-    wait_for(lambda: "profile.jpg" in browser.find_element("id", "weights").text)
+    wait_for(lambda: "front.jpg" in browser.find_element("id", "weights").text)
     browser.find_elements("css selector", "#people button.thumbnail-item")[1].click()
     wait_for(lambda: "Person 2 of 2" in note(browser))
     browser.find_element("id", "download").click()
@@ -154,3 +167,75 @@ def test_the_webcam(server, browser):
     wait_for(lambda: browser.execute_script("return document.querySelector('video').videoWidth"))
     browser.find_element("css selector", "button[aria-label='capture photo']").click()
     wait_for(lambda: "Confidence" in note(browser))
+
+
+def test_views_are_added_and_removed_and_the_picked_person_stays(server, browser, tmp_path):
+    browser.get(server)
+    drop(browser, "new", SIDE, FRONT, STRANGER)
+    wait_for(lambda: "Person 1 of 2" in note(browser))
+    wait_for(lambda: "left out: another person" in browser.find_element("id", "weights").text)
+    browser.find_elements("css selector", "#people button.thumbnail-item")[1].click()
+    wait_for(lambda: "Person 2 of 2" in note(browser))
+    drop(browser, "more", put(SIDE, tmp_path / "mirrored.jpg", mirrored=True))
+    wait_for(lambda: "Person 2 of 2. 3 left out" in note(browser))
+    browser.find_element("xpath", "//*[@id='files']//label[contains(., 'stranger')]").click()
+    wait_for(lambda: "Confidence" in note(browser) and "Person" not in note(browser))
+    drop(browser, "new", STRANGER)
+    wait_for(lambda: "side.jpg" not in listed(browser) and "Confidence" in note(browser))
+    assert "Person" not in note(browser)
+
+
+def test_the_last_action_wins(server, browser, tmp_path):
+    images = [Image.open(STRANGER).reduce(2)] * 200
+    video = make_video(tmp_path / "long.mp4", images, times=range(0, 10**6, 300))
+    browser.get(server)
+    drop(browser, "new", video)
+    wait_for(lambda: "Working" in note(browser))
+    assert not can_download(browser)
+    browser.find_element("id", "clear").click()
+    drop(browser, "new", SIDE)
+    browser.find_element("xpath", "//label[contains(., 'transparent')]").click()
+    assert portray(server, [video])[0] == "complete"  # By now, the page's own run is over too.
+    wait_for(lambda: can_download(browser))
+    assert "side.jpg" in browser.find_element("id", "weights").text
+    browser.find_element("id", "download").click()
+    wait_for((tmp_path / "portrait.png").exists)
+    assert Image.open(tmp_path / "portrait.png").mode == "RGBA"
+
+
+def test_a_refused_face_hides_no_other_and_an_error_stays(server, browser, tmp_path):
+    ImageEnhance.Brightness(Image.open(STRANGER)).enhance(0.1).save(dark := tmp_path / "dark.jpg")
+    both = Image.new("RGB", (900, 512))
+    both.paste(Image.open(dark))
+    both.paste(Image.open(FRONT).resize((320, 320)), (560, 100))
+    both.save(tmp_path / "both.jpg")
+    browser.get(server)
+    drop(browser, "new", tmp_path / "both.jpg")
+    wait_for(lambda: "Person 2 of 2" in note(browser) and can_download(browser))
+    assert "too dark" in note(browser)
+    drop(browser, "new", dark)
+    wait_for(lambda: note(browser).startswith("No portrait"))
+    assert not can_download(browser)
+
+
+def test_the_colour_picker(server, browser, tmp_path):
+    browser.get(server)
+    drop(browser, "new", FRONT)
+    wait_for(lambda: can_download(browser))
+    browser.find_element("css selector", "#colour button").click()
+    browser.find_element("css selector", "#colour .color-gradient").click()
+    wait_for(browser.find_element("css selector", "input[value=colour]").is_selected)
+    wait_for(lambda: can_download(browser))
+    browser.execute_script("document.getElementById('download').click()")
+    wait_for((tmp_path / "portrait.png").exists)
+    red, green, blue = Image.open(tmp_path / "portrait.png").getpixel((0, 0))
+    assert red > green + 30 < blue + 40  # The middle of the picker's red square.
+
+
+def test_the_page_says_when_its_files_are_deleted(frontalizer, browser, monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    with serving(frontalizer, None, 1, kept_seconds=12) as address:
+        browser.get(address)
+        drop(browser, "new", FRONT)
+        wait_for(lambda: "deleted" in note(browser))
+        assert not can_download(browser)

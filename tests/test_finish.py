@@ -179,6 +179,8 @@ def test_finishing_twice_keeps_the_first_choice(frontalizer, clean):
         frontalizer.paste(FRONT).finished("red")
 
 
-@pytest.mark.parametrize("options", ["-o -", "-o res.csv", "-o a.png --crop arcface --size 224"])
+@pytest.mark.parametrize(
+    "options", ["-o - --json", "-o res.csv", "-o a.png --crop arcface --size 224"]
+)
 def test_what_would_give_something_else_is_refused(options):
     assert (command("run", FRONT, options).exit_code, [*Path().iterdir()]) == (2, [])

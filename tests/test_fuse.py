@@ -28,11 +28,12 @@ from enface.sets import people, survey
 
 LEFT, RIGHT = ImageOps.mirror(Image.open(PROFILE)), ImageOps.mirror(Image.open(SIDE))
 VIEWS = [PROFILE, LEFT, SIDE, RIGHT]
+"""A blend's profile is too average to be recognised, so these need `same_person`."""
 
 
 @pytest.fixture(scope="module")
 def fused(frontalizer):
-    return frontalizer.fuse(VIEWS)
+    return frontalizer.fuse(VIEWS, same_person=True)
 
 
 def reasons(portrait):
@@ -53,12 +54,12 @@ def test_four_views_come_nearer_the_frontal_photo_than_a_profile(frontalizer, fu
 @settings(max_examples=4)
 @given(st.permutations(VIEWS))
 def test_order_does_not_matter(frontalizer, fused, views):
-    assert difference(frontalizer.fuse(iter(views)).image, fused.image) == 0
+    assert difference(frontalizer.fuse(iter(views), same_person=True).image, fused.image) == 0
 
 
 def test_the_second_pass_gives_the_same_portrait(frontalizer, fused, monkeypatch):
     monkeypatch.setattr(survey, "_KEPT_BYTES", 0)
-    assert difference(frontalizer.fuse(VIEWS).image, fused.image) == 0
+    assert difference(frontalizer.fuse(VIEWS, same_person=True).image, fused.image) == 0
 
 
 def test_each_cheek_comes_from_the_view_that_shows_it(frontalizer):
@@ -84,9 +85,9 @@ def test_views_in_different_light_leave_no_seam(frontalizer):
     assert left / right == pytest.approx(1, abs=0.12)
 
 
-def test_a_stranger_with_the_only_frontal_view_does_not_leak(frontalizer, fused):
-    portrait = frontalizer.fuse([STRANGER, *VIEWS])
-    assert difference(portrait.image, fused.image) == 0
+def test_a_stranger_with_the_only_frontal_view_does_not_leak(frontalizer):
+    portrait = frontalizer.fuse([STRANGER, SIDE, RIGHT])
+    assert difference(portrait.image, frontalizer.fuse([SIDE, RIGHT]).image) == 0
     assert (reasons(portrait), portrait.faces) == ({str(STRANGER): "another person"}, 2)
 
 
@@ -95,13 +96,14 @@ def test_two_profiles_are_one_person(frontalizer):
 
 
 def test_a_group_photo_gives_only_the_sets_person(frontalizer, two_people):
-    portrait = frontalizer.fuse([two_people, SIDE, PROFILE])
+    portrait = frontalizer.fuse([two_people, SIDE, RIGHT])
     assert [view.face for view in portrait.views if view.source == 0] == [2]
 
 
-def test_people_are_sorted_past_the_number_that_is_compared(frontalizer, fused, monkeypatch):
+def test_people_are_sorted_past_the_number_that_is_compared(frontalizer, monkeypatch):
+    alone = frontalizer.fuse([FRONT, SIDE, RIGHT])
     monkeypatch.setattr(people, "_MOST_COMPARED", 2)
-    assert difference(frontalizer.fuse([STRANGER, *VIEWS]).image, fused.image) == 0
+    assert difference(frontalizer.fuse([STRANGER, FRONT, SIDE, RIGHT]).image, alone.image) == 0
 
 
 def test_without_a_majority_nothing_is_written(tmp_path):
@@ -117,7 +119,8 @@ def test_without_a_majority_nothing_is_written(tmp_path):
     assert {frozenset(Path(view["source"]) for view in one["views"]) for one in everyone} == {
         frozenset(mixed[:2]), frozenset(mixed[2:])
     }  # fmt: skip
-    (picked,) = records(command("fuse", *mixed, "-o", out, "--like", PROFILE, "--json"))
+    RIGHT.save(mirrored := tmp_path / "mirrored.jpg")
+    (picked,) = records(command("fuse", *mixed, "-o", out, "--like", mirrored, "--json"))
     assert {Path(view["source"]) for view in picked["views"]} == {FRONT, SIDE}
     assert "looks like" in command("fuse", FRONT, "-o", out, "--like", STRANGER).stderr
 
@@ -180,7 +183,9 @@ def test_a_set_past_the_limit_is_refused_before_any_work(frontalizer, monkeypatc
 
 
 def test_a_frontalizer_travels_to_other_processes():
-    assert pickle.loads(pickle.dumps(enface.Frontalizer(size=64))).fuse(VIEWS).image.size == (
+    assert pickle.loads(pickle.dumps(enface.Frontalizer(size=64))).fuse(
+        VIEWS, same_person=True
+    ).image.size == (
         64,
         64,
     )

@@ -8,13 +8,14 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from conftest import FRONT, PROFILE, SIDE, STRANGER, command, make_people, records
+from conftest import FRONT, SIDE, STRANGER, command, make_people, records
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image, ImageOps
 
 import enface
 from enface.cli.run import SAMPLE
-from enface.gallery.threshold import threshold_for
+from enface.faces.evidence import needed
 from enface.zoo.models import SHIPPED
 
 WRITER = """
@@ -41,7 +42,7 @@ def writer(path, tag):
 def test_enrol_identify_and_verify(path, frontalizer, template):
     with enface.Gallery(path, template=template, frontalizer=frontalizer) as gallery:
         assert gallery.identify(FRONT).candidates == ()
-        gallery.enroll("Al", [SIDE, PROFILE])
+        gallery.enroll("Al", [SIDE, ImageOps.mirror(Image.open(SIDE))])
     with enface.Gallery(path, frontalizer=frontalizer) as gallery:
         assert gallery.identify(FRONT).name == "Al"
         stranger = gallery.identify(STRANGER)
@@ -73,8 +74,8 @@ def test_the_commands(path, tmp_path):
 @given(st.integers(0, 999), st.integers(1, 6))
 def test_search_agrees_with_a_plain_loop(tmp_path_factory, seed, top):
     rng = np.random.default_rng(seed)
-    sets = [(f"'); {rng.integers(5)}", rng.normal(size=8)) for _ in range(12)]
-    probe, best = rng.normal(size=8), {}
+    sets = [(f"'); {rng.integers(5)}", rng.normal(size=256)) for _ in range(12)]
+    probe, best = rng.normal(size=256), {}
     for name, template in sets:
         score = template @ probe / np.linalg.norm(template) / np.linalg.norm(probe)
         best[name] = max(best.get(name, -1), score)
@@ -90,8 +91,8 @@ def test_search_agrees_with_a_plain_loop(tmp_path_factory, seed, top):
 def test_the_threshold_allows_for_the_gallerys_size():
     rng = np.random.default_rng(0)
     for size in (1, 300):
-        strangers = np.tanh(rng.normal(0.05, 0.1, (20_000, size))).max(1)
-        assert (strangers > threshold_for((0.05, 0.1), 0.02, size)).mean() == pytest.approx(
+        strangers = rng.normal(0.05, 0.1, (20_000, size)).max(1)
+        assert (strangers > needed(0.02, size, (0.05, 0.1))).mean() == pytest.approx(
             0.02, abs=0.004
         )
 
@@ -169,7 +170,7 @@ def test_a_gallery_of_format_1_opens(path):
             INSERT INTO sets VALUES (1, 'Al', x'0000803f00000000');
         """)
     with enface.Gallery(path) as gallery:
-        assert gallery.search(np.array([1, 0])).candidates == (("Al", 1),)
+        assert gallery.search(np.array([1, 0]), threshold=0.5).candidates == (("Al", 1),)
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(enface.GalleryError, match="format 2"):

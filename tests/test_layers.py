@@ -3,7 +3,9 @@ from pathlib import Path
 
 import enface
 
-LAYERS = "arrays errors files pool zoo media faces matting portrait sets frontalizer shortcuts"
+LAYERS = (
+    "arrays errors files table pool zoo media faces matting portrait sets frontalizer shortcuts"
+)
 LAYERS += " batch gallery app nets data training recipes runs evaluation cli __main__"
 
 

@@ -147,7 +147,13 @@ def test_the_pixel_limit_is_read_from_the_header(small, size):
 
 
 @pytest.mark.parametrize(
-    "array", [np.zeros((8, 8, 3)), np.zeros((3, 8, 8), "u1"), np.zeros((0, 8, 3), "u1")]
+    "array",
+    [
+        np.full((8, 8, 3), -1.0),
+        np.zeros((8, 8, 3), int),
+        np.zeros((3, 8, 8), "u1"),
+        np.zeros((0, 8, 3), "u1"),
+    ],
 )
 def test_wrong_arrays_are_refused(array):
     with pytest.raises(ImageError):

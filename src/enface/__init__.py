@@ -12,14 +12,16 @@ from enface.errors import (
 )
 from enface.frontalizer import Frontalizer
 from enface.gallery.gallery import Candidate, Gallery, Match
+from enface.portrait.found import Box, DetectedFace, Pose
 from enface.portrait.provenance import Provenance
-from enface.portrait.result import Box, Dropped, FusedPortrait, Portrait, Pose, UsedView
+from enface.portrait.result import Dropped, FusedPortrait, Portrait, UsedView
 from enface.shortcuts import frontalize, fuse
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Box",
     "Candidate",
+    "DetectedFace",
     "Dropped",
     "EnfaceError",
     "Frontalizer",

@@ -1,5 +1,7 @@
 """The errors that enface raises on purpose. Each message names the input and the cause."""
 
+NO_MEMORY = "there is not enough memory for it"
+
 
 class EnfaceError(Exception):
     """The base of every error below."""
@@ -35,3 +37,9 @@ class OutputError(EnfaceError):
 
 class DataError(EnfaceError):
     """Training data or a training run cannot be used."""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Each library says so in its own way. A thread that cannot start lacks room for its stack."""
+    signs = "Insufficient memory", "bad_alloc", "Failed to allocate", "can't start new thread"
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)

@@ -3,34 +3,37 @@
 import math
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
-from enface.errors import NoFaceError, UnusableFaceError
+from enface.errors import EnfaceError, NoFaceError, UnusableFaceError
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
+from enface.faces.given import place_of
 from enface.faces.head import Head
 from enface.faces.quality import MIN_CONFIDENCE, Quality, assess, sharpness
 from enface.faces.recogniser import Recogniser
 from enface.faces.recogniser_records import BUILTIN, choose
 from enface.faces.surface import SPAN
 from enface.faces.track import FRAME_RATE
-from enface.media.read import ImageSource, name_of, read_image
+from enface.media.read import ImageSource, in_hand, name_of, read_image
 from enface.media.video import Video
 from enface.media.write import Stamp
 from enface.media.write_video import write_video
-from enface.pool import default_workers
+from enface.pool import default_workers, in_order
 from enface.portrait.drawing import USUAL, Face, Generator, Style
 from enface.portrait.finish import MOST_PASTED_TURN, pasted
+from enface.portrait.found import Box, DetectedFace, Pose
 from enface.portrait.mover import Mover
 from enface.portrait.painter import Painter
-from enface.portrait.result import Box, FusedPortrait, Portrait, Pose
+from enface.portrait.result import FusedPortrait, Portrait
 from enface.sets import film, fuser
 from enface.sets.survey import Sources, Survey
 from enface.zoo.models import Models
@@ -69,7 +72,7 @@ class Frontalizer:
         device: "cpu", or "cuda" with the onnxruntime-gpu package.
         threads: Threads for each network call; 0 means one for each core.
         detector: Another maker's detector, as `yunet` or `scrfd:PATH`.
-        workers: Views of a set, or frames, at a time; 0 means one for each core, up to 8.
+        workers: Images, views or frames at a time; 0 means one for each core, up to 8.
         min_confidence: A face with less is refused. 0 refuses none.
         framing: "head" holds the hair, as far as the photo does; "face" is brow to chin;
             "shoulders" is wider; "fixed" puts every face at the same place and size.
@@ -107,6 +110,8 @@ class Frontalizer:
         self._finder = finder = Finder(models, detector)
         self.size, self._min_confidence = size, min_confidence
         self._recogniser = cache(partial(_recogniser_of, models))
+        others = model, size, device, 1, detector, 1, min_confidence
+        self._single_threaded = cache(partial(Frontalizer, *others))
         style = Style(framing, gaze, keep_pose)
         self.generator = generator_of(models, finder, self._workers).styled(style)
 
@@ -137,17 +142,60 @@ class Frontalizer:
         parts = (self._models["fusion"], self._recogniser().session)
         return " ".join([self.fingerprint, *(part.digest for part in parts)])
 
-    def frontalize(self, image: ImageSource, face: int = 1) -> Portrait:
+    def detect(self, image: ImageSource) -> list[DetectedFace]:
+        """Every face, largest first. Raises `ImageError` if the input is not a usable image."""
+        photo = Pyramid(read_image(image))
+        return [
+            DetectedFace(
+                Box.of(head, photo),
+                Pose.of(head),
+                head.points[:, :2],
+                assess(photo, head, sharpness(photo, head)[0]).confidence,
+            )
+            for head in self._finder.find(photo, math.inf)
+        ]
+
+    def frontalize(
+        self,
+        image: ImageSource,
+        face: int = 1,
+        box: ArrayLike | None = None,
+        landmarks: ArrayLike | None = None,
+    ) -> Portrait:
         """The portrait of one face: 1 is the largest, 2 the next.
+
+        A `box` (left, top, right, bottom) or five `landmarks` (5 x 2, as `DetectedFace.five`)
+        choose the face instead, and no search is made.
 
         Raises:
             ImageError: The input is not a usable image.
-            NoFaceError: It has fewer than `face` faces.
+            NoFaceError: It has fewer than `face` faces, or none at that place.
             UnusableFaceError: That face cannot give a likeness.
         """
-        photo, heads = self._find(image, face)
-        _check_number(image, face, len(heads))
+        photo, heads = self._chosen(image, face, box, landmarks)
         return _raised(self._portray(image, photo, heads, face, self.size))
+
+    def map(self, images: Iterable[ImageSource]) -> Iterator[Portrait | EnfaceError]:
+        """For each image in turn, its largest face's portrait, or why there is none.
+
+        It works on `workers` images at once, and takes only a few more from `images` than it has
+        given. An N x H x W x 3 array is N images.
+        """
+        if isinstance(images, str | bytes) or getattr(images, "shape", ())[2:] in ((3,), (4,)):
+            raise TypeError("map takes several images; give one to frontalize")
+        single = self._single_threaded()
+        style = self.generator.style
+        portray = single.styled(style.framing, style.gaze, style.keep_pose).frontalize
+
+        def attempt(image: ImageSource) -> Portrait | EnfaceError:
+            try:
+                return portray(image)
+            except EnfaceError as error:
+                return error.with_traceback(None)  # Its frames hold the photo.
+
+        # The caller may close a file, or fill an array anew, as soon as it has been taken.
+        held = (x.copy() if isinstance(x, np.ndarray) else in_hand(x) for x in images)
+        return in_order(attempt, held, self._workers)
 
     def frontalize_all(self, image: ImageSource) -> list[Portrait]:
         """A portrait of every face, largest first. One that is refused gives a warning.
@@ -161,13 +209,12 @@ class Frontalizer:
         photo, heads = self._find(image, math.inf)
         return [self._portray(image, photo, heads, at + 1, self.size) for at in range(len(heads))]
 
-    def paste(self, image: ImageSource, face: int = 1) -> Portrait:
+    def paste(self, image: ImageSource, face: int = 1, box: ArrayLike | None = None) -> Portrait:
         """The whole photo, at its own size, with one face made frontal.
 
         Raises as `frontalize` does, and `UnusableFaceError` for a turn of over 15 degrees.
         """
-        photo, heads = self._find(image, face)
-        _check_number(image, face, len(heads))
+        photo, heads = self._chosen(image, face, box, None)
         head = heads[face - 1]
         if head.turn > MOST_PASTED_TURN:
             raise UnusableFaceError(
@@ -211,9 +258,13 @@ class Frontalizer:
         return [self._fused(subject) for subject in subjects]
 
     def subject(
-        self, images: Sources, like: ImageSource | None = None, same_person: bool = False
+        self,
+        images: Sources,
+        like: ImageSource | None = None,
+        same_person: bool = False,
+        alone: bool = False,
     ) -> fuser.Subject:
-        """The views that `fuse` would use."""
+        """The views that `fuse` would use. With `alone`, a larger face does not pick the person."""
         if same_person and like is not None:
             raise ValueError("give like or same_person, not both")
         example = None if like is None else self._survey(like, syntheses=True)
@@ -221,6 +272,8 @@ class Frontalizer:
         everyone = fuser.vouched(survey) if same_person else fuser.people_of(survey)
         _warn(survey)
         index = fuser.most_like(example, everyone) if example else fuser.majority(survey, everyone)
+        if alone and not example:
+            fuser.check_alone(survey, everyone, index)
         return fuser.subject(survey, everyone, index, self.generator.most_views)
 
     def frontalize_video(
@@ -235,6 +288,7 @@ class Frontalizer:
 
     def films(self, source: ImageSource, face: int | None) -> list[Film]:
         """One person's frontal video, or with None, everyone's."""
+        source = in_hand(source)
         everyone = fuser.people_of(self._survey(source, None, syntheses=True))
         shots = [own for at in range(len(everyone)) if (own := film.shots(everyone, at))]
         _check_number(source, 1 if face is None else face, len(shots))
@@ -261,6 +315,20 @@ class Frontalizer:
         return Survey.of(
             images, self._finder, self._recogniser(), *sizes, self._workers, rate, syntheses
         )
+
+    def _chosen(
+        self, image: ImageSource, face: int, box: ArrayLike | None, landmarks: ArrayLike | None
+    ) -> tuple[Pyramid, list[Head]]:
+        if (place := place_of(box, landmarks, self._finder.geometry.template.shape)) is None:
+            photo, heads = self._find(image, face)
+            _check_number(image, face, len(heads))
+            return photo, heads
+        if face != 1:
+            raise ValueError("give a face's number or its place, not both")
+        photo = Pyramid(read_image(image))
+        if not (heads := self._finder.at(photo, place)):
+            raise NoFaceError(f"{name_of(image)}: no face at the given place")
+        return photo, heads
 
     def _find(self, image: ImageSource, at_least: float) -> tuple[Pyramid, list[Head]]:
         photo = Pyramid(read_image(image))

@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+from numpy.typing import ArrayLike
+
 from enface.frontalizer import SIZE, Frontalizer, Model
 from enface.media.read import ImageSource
 from enface.portrait.drawing import USUAL
@@ -25,16 +27,19 @@ def frontalize(
     framing: str = USUAL.framing,
     gaze: str = USUAL.gaze,
     keep_pose: bool = False,
+    box: ArrayLike | None = None,
+    landmarks: ArrayLike | None = None,
 ) -> Portrait:
     """The frontal portrait of the largest face in a photo, or of face number `face`.
 
-    `image` is a path, the bytes of a file, a Pillow image or an RGB uint8 array. The other
+    `image` is a path, the bytes of a file, an open file, a Pillow image or an array. The other
     arguments and the errors are those of `Frontalizer`. The shipped networks stay loaded.
 
     Example:
         >>> frontalize("photo.jpg").save("front.png")
     """
-    return _loaded(model, size, device).styled(framing, gaze, keep_pose).frontalize(image, face)
+    frontalizer = _loaded(model, size, device).styled(framing, gaze, keep_pose)
+    return frontalizer.frontalize(image, face, box, landmarks)
 
 
 def fuse(

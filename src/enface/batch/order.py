@@ -1,17 +1,24 @@
 """What each input is to give, and the runners that make it."""
 
+import base64
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from enface.batch.plan import Job, with_explanations
 from enface.batch.runner import Product, Record, Runner
 from enface.errors import EnfaceError, OutputError
 from enface.frontalizer import Frontalizer
-from enface.media.write import check_writable, write_image
+from enface.media.write import check_writable, encode, write_image
 from enface.portrait.finish import PLAIN, colour_of
+from enface.portrait.found import listed
 from enface.portrait.result import CROPS, FusedPortrait, Portrait
+
+_GRID = 33
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,7 @@ class Order:
     explain: bool = False
     overwrite: bool = False
     same_person: bool = False
+    geometry: bool = False
 
     def __post_init__(self) -> None:
         colour_of(self.background)
@@ -33,11 +41,16 @@ class Order:
             raise ValueError(f"--crop takes {', '.join(CROPS)}, not {self.crop!r}")
         if self.paste and (self.all_faces or self.crop or self.background != PLAIN):
             raise ValueError("--paste goes with none of --all-faces, --crop and --background")
+        if self.paste and self.geometry:
+            raise ValueError("give --paste or --geometry, not both")
 
     def checked(self, jobs: list[Job]) -> list[Job]:
         """The jobs, as far as this order can be carried out on them."""
-        if len(jobs) == 1 and not (jobs[0].is_film or jobs[0].problem):
-            check_writable(jobs[0].target, transparent=colour_of(self.background) is None)
+        for job in jobs:
+            if not (job.is_film or job.problem):
+                check_writable(job.target, transparent=colour_of(self.background) is None)
+            if job.box and (self.all_faces or self.face != 1 or job.is_film):
+                raise OutputError(f"{job.source}: a box is for one face of a photo, with no --face")
         return with_explanations(jobs) if self.explain else jobs
 
     def runner(self, frontalizer: Frontalizer) -> Runner:
@@ -45,7 +58,7 @@ class Order:
 
         def options(job: Job) -> str:
             networks = frontalizer.set_fingerprint if job.is_film else frontalizer.fingerprint
-            return f"{networks} {self._shaping}"
+            return f"{networks} {self._shaping} {job.box}"
 
         def make(job: Job) -> Sequence[Product | EnfaceError]:
             if job.is_film:
@@ -55,10 +68,15 @@ class Order:
                 return [Product(*film) for film in films]
             if self.all_faces:
                 return [*map(self._product, frontalizer.each_face(job.source))]
-            portray = frontalizer.paste if self.paste else frontalizer.frontalize
-            return [self._product(portray(job.source, self.face))]
+            return [self._product(self._drawn(frontalizer, job))]
 
-        return Runner(make, options, self.all_faces, self.overwrite, self.explain)
+        return Runner(
+            make, None if self.geometry else options, self.all_faces, self.overwrite, self.explain
+        )
+
+    def portrait(self, frontalizer: Frontalizer, job: Job) -> Portrait:
+        """One photo's finished portrait, which is not written."""
+        return self._finished(self._drawn(frontalizer, job))
 
     def set_runner(self, frontalizer: Frontalizer, like: Path | None, resumes: bool) -> Runner:
         """For jobs of one set."""
@@ -76,16 +94,44 @@ class Order:
     def _shaping(self) -> str:
         return repr(replace(self, overwrite=False, explain=False))
 
+    def _drawn(self, frontalizer: Frontalizer, job: Job) -> Portrait:
+        portray = frontalizer.paste if self.paste else frontalizer.frontalize
+        return portray(job.source, self.face, job.box)
+
+    def _finished(self, portrait: Portrait) -> Portrait:
+        return portrait if self.paste else portrait.finished(self.background, self.crop)
+
     def _product(self, portrait: Portrait | EnfaceError) -> Product | EnfaceError:
         if isinstance(portrait, EnfaceError):
             return portrait
-        finished = portrait if self.paste else portrait.finished(self.background, self.crop)
+        finished = self._finished(portrait)
+        report = report_of(portrait) if isinstance(portrait, FusedPortrait) else None
+        report = _geometry(finished) if self.geometry else report
         return Product(
-            portrait.facts(),
+            portrait.facts() | _landmarks(finished),
             partial(write_image, finished.image),
-            report_of(portrait) if isinstance(portrait, FusedPortrait) else None,
+            report,
             partial(write_image, portrait.explained().image) if self.explain else None,
         )
+
+
+def _landmarks(portrait: Portrait) -> Record:
+    is_known = portrait.finish and portrait.drawing.layers
+    return {"landmarks": listed(portrait.landmarks)} if is_known else {}
+
+
+def _geometry(portrait: Portrait) -> Record:
+    """The matte, and both mappings as grids of points."""
+    line = np.linspace(0, portrait.image.width - 1, _GRID)
+    drawn = np.dstack(np.meshgrid(line, line)).reshape(-1, 2)
+    found = portrait.to_photo(drawn)
+    lines = np.linspace(np.nanmin(found, 0), np.nanmax(found, 0), _GRID).T
+    seen = np.dstack(np.meshgrid(*lines)).reshape(-1, 2)
+    return {
+        "matte": base64.b64encode(encode(Image.fromarray(portrait.matte))).decode(),
+        "to_photo": listed(np.hstack([drawn, found])),
+        "from_photo": listed(np.hstack([seen, portrait.from_photo(seen)])),
+    }
 
 
 def report_of(portrait: FusedPortrait) -> Record:

@@ -2,15 +2,16 @@
 
 import os
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from enface.batch.listing import MANIFESTS, Corners, Listed, in_manifest
 from enface.errors import OutputError
 from enface.media import video, write_video
 from enface.media.read import SUFFIXES
-from enface.media.search import children, is_medium, members, walk
+from enface.media.search import children, media, members, walk
 from enface.media.write import check_writable
 
 _NO_FOLDERS = {".csv", ".tsv", ".json", ".jsonl", ".txt", ".xlsx", ".pdf", ".zip", ".npy", ".npz"}
@@ -25,6 +26,9 @@ class Job:
     """Why this job cannot be done, if that is known already."""
     members: tuple[Path, ...] | None = None
     """The photos and videos of a set."""
+    named: bool = False
+    """Whether the user named the target, and so asked for that very file to be written."""
+    box: Corners | None = None
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -32,7 +36,7 @@ class Job:
 
     @property
     def is_film(self) -> bool:
-        return self.target.suffix.lower() in video.SUFFIXES
+        return _is_film(self.target)
 
 
 def names_file(out: Path) -> bool:
@@ -50,26 +54,52 @@ def explaining(target: Path) -> Path:
     return target.with_name(f"{target.stem}.explain.png")
 
 
-def plan(inputs: Sequence[Path], out: Path) -> list[Job]:
-    """One job for each photo named, or found in a folder. No two share a target.
+def plan(inputs: Sequence[Path], out: Path, suffix: str = ".png") -> list[Job]:
+    """One job for each photo named, listed in a manifest, or in a folder. No two share a target.
 
     Raises:
         OutputError: `out` cannot take these inputs.
+        DataError: A manifest cannot be read.
     """
+    manifests = {x for x in inputs if x.suffix.lower() in MANIFESTS and not os.path.isdir(x)}
     if names_file(out):
-        if len(inputs) > 1 or os.path.isdir(inputs[0]):
+        if len(inputs) > 1 or os.path.isdir(inputs[0]) or manifests:
             raise OutputError(f"{out}: one file cannot hold several portraits; give a folder")
         _check_kind(inputs[0], out)
-        return [Job(inputs[0], out)]
+        return [Job(inputs[0], out, named=True)]
     _check_folder(inputs, out)
-    several_folders = sum(os.path.isdir(path) for path in inputs) > 1
+    folders = dict.fromkeys(path for path in inputs if os.path.isdir(path))
+    given = [x for y in inputs for x in (in_manifest(y) if y in manifests else [Listed(y)])]
+    given = list(dict.fromkeys(given))
+    names = _names([x for x in given if x.path not in folders and not x.output])
     jobs = []
-    for path in dict.fromkeys(inputs):
-        if not os.path.isdir(path):
-            jobs.append(Job(path, out / path.name))
+    for listed in given:
+        path, box, output = listed
+        if path in folders:
+            found = _folder(path, out / path.resolve().name if len(folders) > 1 else out, out)
+            jobs += [job if job.problem else _suffixed(job, suffix) for job in found]
+        elif output:
+            target = out / (output if names_file(output) else f"{output}{suffix}")
+            jobs.append(Job(path, target, box=box))
         else:
-            jobs += _folder(path, out / path.resolve().name if several_folders else out, out)
-    return _without_clashes([job if job.problem else _suffixed(job) for job in dict.fromkeys(jobs)])
+            jobs.append(_suffixed(Job(path, out / names[listed], box=box), suffix))
+    if not jobs:
+        raise OutputError("no photos are listed")
+    return _without_clashes(list(dict.fromkeys(jobs)))
+
+
+def _names(files: list[Listed]) -> dict[Listed, Path]:
+    """Files of one name keep the folders that tell them apart. Boxes in one file are numbered."""
+    rivals, boxes = defaultdict(set), Counter(listed.path for listed in files)
+    for listed in files:
+        rivals[_key(Path(listed.path.stem))].add(os.path.abspath(listed.path.parent))
+    roots = {stem: os.path.commonpath(folders) for stem, folders in rivals.items()}
+    names, seen = {}, Counter[Path]()
+    for listed in files:
+        name = Path(os.path.relpath(listed.path, roots[_key(Path(listed.path.stem))]))
+        seen[listed.path] += 1
+        names[listed] = numbered(name, seen[listed.path]) if boxes[listed.path] > 1 else name
+    return names
 
 
 def plan_set(inputs: Sequence[Path], out: Path, like: Path | None) -> Job:
@@ -79,33 +109,45 @@ def plan_set(inputs: Sequence[Path], out: Path, like: Path | None) -> Job:
     check_writable(out)
     if like and os.path.exists(out) and out.samefile(like):
         raise OutputError(f"{out}: is the photo given to --like")
-    return _set(inputs, out, frozenset())
+    return replace(_set(inputs, out, frozenset()), named=True)
 
 
-def plan_each(folders: Sequence[Path], out: Path) -> list[Job]:
+def plan_each(folders: Sequence[Path], out: Path, suffix: str = ".png") -> list[Job]:
     """One job for each subfolder, video and photo directly in the folders."""
     if names_file(out):
         raise OutputError(f"{out}: one file cannot hold several portraits; give a folder")
     _check_folder(folders, out)
     closed = frozenset([out.resolve()])
-    named = [(name, path) for folder in folders for name, path in sets_in(folder)]
     jobs = [
-        _set([path], out / f"{name}.png", closed)
-        for name, path in named
-        if path.resolve() not in closed
+        _set(paths, out / f"{name}{suffix}", closed)
+        for folder in folders
+        for name, paths in sets_in(folder)
+        if paths[0].resolve() not in closed
     ]
     if not jobs:
         raise OutputError(f"{folders[0]}: has no subfolders, videos or photos")
     return _without_clashes(jobs)
 
 
-def sets_in(folder: Path) -> list[tuple[str, Path]]:
-    """The name and path of each subfolder, video and photo."""
+def sets_in(folder: Path) -> list[tuple[str, list[Path]]]:
+    """The name and path of each subfolder, video and photo. A Live Photo has two paths."""
     try:
-        paths = [path for path in children(folder) if os.path.isdir(path) or is_medium(path)]
+        paths = children(folder)
     except OSError as error:
         raise OutputError(f"{folder}: {error.strerror}; --each takes a folder") from error
-    return [(path.name if os.path.isdir(path) else path.stem, path) for path in paths]
+    sets = {path: (path.name, [path]) for path in paths if os.path.isdir(path)}
+    stills: dict[str, Path] = {}
+    for path in sorted(media(paths) - sets.keys(), key=lambda path: (_is_film(path), path)):
+        if _is_film(path) and path.stem in stills:
+            sets[stills[path.stem]][1].append(path)
+        else:
+            sets[path] = path.stem, [path]
+            stills.setdefault(path.stem, path)
+    return [sets[path] for path in sorted(sets)]
+
+
+def _is_film(path: Path) -> bool:
+    return path.suffix.lower() in video.SUFFIXES
 
 
 def _set(inputs: Sequence[Path], target: Path, closed: frozenset[Path]) -> Job:
@@ -133,8 +175,8 @@ def _check_kind(source: Path, out: Path) -> None:
         check_writable(out)
 
 
-def _suffixed(job: Job) -> Job:
-    return replace(job, target=job.target.with_suffix(".mp4" if job.is_film else ".png"))
+def _suffixed(job: Job, suffix: str) -> Job:
+    return replace(job, target=job.target.with_suffix(".mp4" if job.is_film else suffix))
 
 
 def _folder(folder: Path, mirror: Path, out: Path) -> list[Job]:

@@ -1,6 +1,5 @@
 """Carry out a plan: several jobs at once, past bad files, and without redoing finished ones."""
 
-import hashlib
 import itertools
 import os
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
@@ -9,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from enface import __version__
+from enface.batch.origin import Origin
 from enface.batch.plan import Job, explaining, numbered
-from enface.errors import EnfaceError, OutputError
+from enface.errors import NO_MEMORY, EnfaceError, OutputError, is_out_of_memory
 from enface.media.search import stamp_of
 from enface.media.write import Stamp
 from enface.pool import in_order
@@ -56,25 +55,35 @@ class Runner:
             return self._finish(job, inputs)
         except (EnfaceError, OSError) as error:
             return [_failure(job, error)]
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            return [_failure(job, MemoryError(NO_MEMORY))]
 
     def _finish(self, job: Job, inputs: Container[Identity | None]) -> list[Record]:
-        digest = self.options and _digest(job, self.options(job))
+        origin = Origin.of(job)
+        digest = self.options and origin.digest(self.options(job))
         if digest and (finished := self._finished(job, digest)):
             return finished
-        self._check_replaceable(self._target(job, 1), inputs)
+        self._check_replaceable(self._target(job, 1), origin, inputs)
         products = self.make(job)
         targets = [self._target(job, face + 1) for face in range(len(products))]
-        for target in targets[1:]:
-            self._check_replaceable(target, inputs)
-        if self.all_faces:
-            _remove_surplus(job.target, len(products), inputs)
+        surplus = [*_surplus(job.target, len(products), inputs)] if self.all_faces else []
+        for target in targets[1:] + surplus:
+            self._check_replaceable(target, origin, inputs)
+        for target in surplus:
+            _remove(target, inputs)
         records = []
         for product, target in zip(products, targets, strict=True):
             if isinstance(product, EnfaceError):
+                if not origin.is_unchanged(stamp_of(target) or {}):
+                    _remove(target, inputs)
                 records.append(_failure(job, product))
                 continue
             facts, write, report, explain = product
-            stamp = {"digest": None if (report or {}).get("failures") else digest, **facts}
+            is_whole = not (report or {}).get("failures")
+            stamp = {"digest": digest if is_whole else None, "origin": origin.mark, **facts}
+            _remove_explanation(target, inputs)
             if explain:
                 explain(explaining(target), stamp)
             write(target, stamp)
@@ -93,19 +102,27 @@ class Runner:
             is_explained = not self.explained or stamp_of(explaining(target)) == facts
             if facts.pop("digest", None) != digest or not is_explained:
                 return []
+            facts.pop("origin", None)
             records.append(_record(job, target, "unchanged", facts))
             if not self.all_faces or face == facts["faces"]:
                 break
         return records
 
-    def _check_replaceable(self, target: Path, inputs: Container[Identity | None]) -> None:
+    def _check_replaceable(
+        self, target: Path, origin: Origin, inputs: Container[Identity | None]
+    ) -> None:
         for path in (target, explaining(target))[: 1 + self.explained]:
             if _identity(path) in inputs:
                 raise OutputError(f"the output {path} is one of the inputs")
-            if os.path.exists(path) and not self.overwrite and stamp_of(path) is None:
-                raise OutputError(
-                    f"{path} exists and is not an enface portrait; --overwrite replaces it"
-                )
+            if self.overwrite or not os.path.exists(path):
+                continue
+            if (stamp := stamp_of(path)) is None:
+                what = "is not an enface portrait"
+            elif stamp and not origin.may_replace(stamp):
+                what = "was made from another input"
+            else:
+                continue
+            raise OutputError(f"{path} exists and {what}; --overwrite replaces it")
 
 
 def identities(jobs: Iterable[Job]) -> set[Identity]:
@@ -118,28 +135,28 @@ def _failure(job: Job, error: Exception) -> Record:
     return {"input": str(job.source), "status": "failed", "error": cause}
 
 
-def _digest(job: Job, options: str) -> str | None:
-    """None for a set with a file that cannot be read."""
-    digest = hashlib.sha256(f"{__version__} {options}".encode())
-    for path in job.files:
-        if job.members and not (path.is_file() and os.access(path, os.R_OK)):
-            return None
-        if path.exists() and not path.is_file():
-            raise OutputError("not a regular file")
-        with path.open("rb") as file:
-            hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest()
-
-
-def _remove_surplus(target: Path, faces: int, inputs: Container[Identity | None]) -> None:
-    """Drop the portraits that an earlier run made of faces that the photo no longer has."""
+def _surplus(target: Path, faces: int, inputs: Container[Identity | None]) -> Iterator[Path]:
+    """The portraits that an earlier run made of faces that the photo no longer has."""
+    first = stamp_of(numbered(target, 1)) or {}
     for face in itertools.count(faces + 1):
-        paths = (path := numbered(target, face), explaining(path))
-        ours = [path for path in paths if stamp_of(path) and _identity(path) not in inputs]
-        if not ours:
+        stamp = stamp_of(path := numbered(target, face))
+        if stamp and _identity(path) not in inputs:
+            yield path
+        elif face >= first.get("faces", 0):
             return
-        for path in ours:
-            path.unlink()
+
+
+def _remove(portrait: Path, inputs: Container[Identity | None]) -> None:
+    if stamp_of(portrait) and _identity(portrait) not in inputs:
+        _remove_explanation(portrait, inputs)
+        portrait.unlink()
+
+
+def _remove_explanation(portrait: Path, inputs: Container[Identity | None]) -> None:
+    """Only the picture that was written with this portrait, and so has its stamp."""
+    stamp = stamp_of(path := explaining(portrait))
+    if stamp and stamp == stamp_of(portrait) and _identity(path) not in inputs:
+        path.unlink()
 
 
 def _record(job: Job, target: Path, status: str, facts: Record) -> Record:

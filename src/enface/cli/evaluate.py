@@ -13,6 +13,7 @@ from enface.cli.options import (
     DeviceOption,
     JsonOption,
     LightOption,
+    emit,
     needing,
     say,
     track,
@@ -62,7 +63,7 @@ def evaluate(
         results = evaluate.evaluate(data_sets, bench, protocol or [], fid, out, device)
     for figure in results["figures"]:
         if as_json:
-            print(json.dumps(figure))
+            emit(json.dumps(figure))
         elif figure["measure"].endswith("%") and not figure["group"].endswith("°"):
             kind = {True: " (dependent)", False: " (independent)", None: ""}[figure["dependent"]]
             say(_LINE.format(**figure) + kind)

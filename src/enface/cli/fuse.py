@@ -19,6 +19,7 @@ from enface.cli.options import (
     DeviceOption,
     EachOption,
     ExplainOption,
+    FormatOption,
     FramingOption,
     GazeOption,
     JsonOption,
@@ -46,6 +47,7 @@ def fuse(
     all_faces: Annotated[
         bool, typer.Option("--all-faces", help="Every person, as NAME.face1.png and so on.")
     ] = False,
+    kind: FormatOption = None,
     size: SizeOption = 256,
     framing: FramingOption = USUAL.framing,
     gaze: GazeOption = USUAL.gaze,
@@ -81,7 +83,10 @@ def fuse(
         overwrite=overwrite,
     )
     with exit_on_error(2):
-        jobs = order.checked(plan_each(inputs, out) if each else [plan_set(inputs, out, like)])
+        suffix = shared.suffix_for(out, kind)
+        jobs = order.checked(
+            plan_each(inputs, out, suffix) if each else [plan_set(inputs, out, like)]
+        )
         networks = model, size, device, detector, min_confidence, style
         frontalizer, workers = shared.load(jobs, workers, *networks)
         runner = order.set_runner(frontalizer, like, resumes=each and not like)

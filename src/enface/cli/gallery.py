@@ -20,12 +20,13 @@ from enface.cli.options import (
     ModelOption,
     SamePersonOption,
     SetArgument,
+    emit,
     exit_on_error,
     printable,
     say,
     track,
 )
-from enface.errors import ImageError, MixedPeopleError, NoFaceError
+from enface.errors import NO_MEMORY, ImageError, MixedPeopleError, NoFaceError, is_out_of_memory
 from enface.faces.recogniser_records import BUILTIN
 from enface.frontalizer import Frontalizer
 from enface.gallery.gallery import FALSE_MATCH_RATE, TEMPLATES, Gallery, Match
@@ -54,7 +55,7 @@ def _opened(path: Path, *networks: Any, **options: Any) -> Iterator[Gallery]:
 
 def _sets(inputs: list[Path], each: bool, name: str = "") -> list[tuple[str, list[Path]]]:
     if each:
-        return [(own, [path]) for folder in inputs for own, path in sets_in(folder)]
+        return [one for folder in inputs for one in sets_in(folder)]
     return [(name, inputs)]
 
 
@@ -71,20 +72,27 @@ def _answer(
                 if isinstance(error, BadNameError) and len(sets) == 1:
                     raise
                 record, line = {"status": "failed", "error": str(error)}, ""
+            except Exception as error:
+                if not is_out_of_memory(error):
+                    raise
+                record, line = {"status": "failed", "error": NO_MEMORY}, ""
         errors = [str(warning.message) for warning in unread] + [record.get("error")]
         for message in filter(None, errors):
             failed = True
             say(f"error: {paths[0]}: {message.removeprefix(f'{paths[0]}: ')}")
         if as_json:
-            print(json.dumps({"input": str(paths[0]), "status": "done"} | record), flush=True)
+            emit(json.dumps({"input": str(paths[0]), "status": "done"} | record))
         elif line:
-            print(printable(f"{paths[0]}: " * (len(sets) > 1) + line))
+            emit(printable(f"{paths[0]}: " * (len(sets) > 1) + line))
     if failed:
         raise typer.Exit(1)
 
 
 def _told(match: Match, verdict: str) -> Answer:
     record = match._asdict() | {"candidates": [one._asdict() for one in match.candidates]}
+    record["too_poor"] = match.too_poor
+    if match.too_poor:
+        return record, f"{verdict} (the face is too poor to tell)"
     best = f"{match.candidates[0].score:.3f}" if match.candidates else "no one enrolled"
     return record, f"{verdict} ({best}; threshold {match.threshold:.3f})"
 
@@ -98,6 +106,7 @@ def enroll(
     each: EachOption = False,
     like: LikeOption = None,
     same_person: SamePersonOption = False,
+    threshold: ThresholdOption = None,
     recogniser: RecogniserOption = BUILTIN,
     template: Annotated[
         str | None, typer.Option(help=f"For a new gallery: {', '.join(TEMPLATES)}.")
@@ -122,7 +131,7 @@ def enroll(
     ) as file:
 
         def add(name: str, paths: list[Path]) -> Answer:
-            views = len(file.enroll(name, paths, like, same_person).views)
+            views = len(file.enroll(name, paths, like, same_person, threshold).views)
             return {"name": name, "views": views}, f"enrolled {name} from {views} of its views"
 
         _answer(_sets(inputs, each, name or ""), add, as_json)
@@ -179,7 +188,7 @@ def people(gallery: GalleryOption, as_json: JsonOption = False) -> None:
     """List a gallery's people, each with the number of sets."""
     with exit_on_error(2), Gallery(gallery, create=False) as file:
         for name, sets in file.people().items():
-            print(
+            emit(
                 json.dumps({"name": name, "sets": sets})
                 if as_json
                 else f"{printable(name)}\t{sets}"

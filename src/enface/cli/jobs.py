@@ -9,10 +9,13 @@ from typing import Any, TypeVar
 import cv2
 import typer
 
-from enface.batch.plan import Job
+from enface.batch.listing import in_stream
+from enface.batch.plan import Job, names_file
 from enface.batch.runner import Record, Runner
-from enface.cli.options import say, track
+from enface.cli.options import STREAM, emit, say, track
+from enface.errors import OutputError
 from enface.frontalizer import SIZE, Frontalizer
+from enface.media.write import suffix_of
 from enface.pool import cores, default_workers
 from enface.portrait.drawing import Style
 from enface.portrait.result import CROPS
@@ -31,6 +34,22 @@ def checked(kind: Callable[..., T], **options: Any) -> T:
 def check_size(size: int, crop: str | None) -> None:
     if crop in CROPS and size not in (SIZE, CROPS[crop].side):
         raise typer.BadParameter(f"--crop {crop} is always {CROPS[crop].side} px; leave --size out")
+
+
+def with_listed(inputs: Sequence[Path]) -> list[Path]:
+    """With the paths on standard input in place of `-`."""
+    listed = in_stream(typer.get_binary_stream("stdin")) if STREAM in inputs else []
+    if not (paths := [x for given in inputs for x in (listed if given == STREAM else [given])]):
+        raise OutputError("standard input lists no paths")
+    return paths
+
+
+def suffix_for(out: Path, kind: str | None) -> str:
+    """That of `--format`. A file's own suffix must agree with it."""
+    suffix = suffix_of(kind or "png")
+    if kind and names_file(out) and out.suffix.lower()[:3] != suffix[:3]:
+        raise OutputError(f"{out}: is not of --format {kind}")
+    return suffix
 
 
 def load(
@@ -62,7 +81,7 @@ def carry_out(
             counts[record["status"]] += 1
             counts["failures"] += record.get("failures", 0)
             if as_json:
-                print(json.dumps(record), flush=True)
+                emit(json.dumps(record))
             if record["status"] == "failed":
                 say(f"error: {record['input']}: {record['error']}")
             else:

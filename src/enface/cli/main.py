@@ -8,7 +8,7 @@ import typer
 
 from enface import __version__
 from enface.cli import app as page
-from enface.cli import evaluate, fuse, gallery, models, run, train
+from enface.cli import detect, evaluate, fuse, gallery, models, run, train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(fuse.fuse)
+app.command()(detect.detect)
 app.command()(run.demo)
 app.command()(page.app)
 app.command()(models.models)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from enface.cli.options import JsonOption, say
+from enface.cli.options import JsonOption, emit, say
 from enface.faces.other_detectors import DETECTORS
 from enface.faces.recogniser_records import BUILTIN, RECORDS
 from enface.zoo.hub import DINO, DINO_FILES, HubFile, model_folder
@@ -38,5 +38,5 @@ def models(as_json: JsonOption = False) -> None:
     for row in _rows():
         size = "your file" if row.megabytes is None else f"{row.megabytes:g} MB"
         line = f"{row.name:11}{row.role:11}{size:>9}  {row.licence:24}{row.source}"
-        print(json.dumps(row._asdict()) if as_json else line)
+        emit(json.dumps(row._asdict()) if as_json else line)
     say(f"Downloads go to {model_folder()}. Set ENFACE_MODELS for another folder.")

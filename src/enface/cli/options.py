@@ -1,5 +1,6 @@
 """Options and terminal output that the commands share."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from enface.errors import EnfaceError
 from enface.frontalizer import MAX_SIZE, MIN_SIZE
 
 T = TypeVar("T")
+STREAM = Path("-")
+"""Standard input or output."""
 
 
 class Device(StrEnum):
@@ -44,7 +47,7 @@ WorkersOption = Annotated[
 ]
 OverwriteOption = Annotated[
     bool,
-    typer.Option("--overwrite", help="Replace files that enface did not make. Never an input."),
+    typer.Option("--overwrite", help="Replace any other file at an output. Never an input."),
 ]
 SetArgument = Annotated[
     list[Path], typer.Argument(help="Photos, videos and folders of one person.", readable=False)
@@ -82,6 +85,10 @@ ExplainOption = Annotated[
 ConfidenceOption = Annotated[
     float, typer.Option(min=0, max=1, help="Refuse a face with less confidence. 0 refuses none.")
 ]
+FormatOption = Annotated[
+    str | None,
+    typer.Option("--format", help="In a folder: png, jpg, webp, avif or tif.", show_default="png"),
+]
 JsonOption = Annotated[
     bool, typer.Option("--json", help="Print one JSON line a result on standard output.")
 ]
@@ -95,6 +102,17 @@ def printable(text: str) -> str:
 def say(message: str) -> None:
     """One line on standard error."""
     print(printable(message), file=sys.stderr)
+
+
+def emit(line: str | bytes) -> None:
+    """A line or a file's bytes, on standard output. If that is full or closed, the command ends."""
+    try:
+        typer.echo(line, nl=isinstance(line, str))
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # For the flush at exit.
+        if not isinstance(error, BrokenPipeError):
+            say(f"error: standard output cannot be written: {error.strerror}")
+        raise typer.Exit(1) from error
 
 
 def track(items: Iterable[T], total: int | None = None) -> Iterable[T]:

@@ -1,5 +1,6 @@
 """The `run` and `demo` commands."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from enface.batch.plan import plan
 from enface.batch.runner import Record
 from enface.cli import jobs as shared
 from enface.cli.options import (
+    STREAM,
     BackgroundOption,
     ConfidenceOption,
     CropOption,
@@ -17,6 +19,7 @@ from enface.cli.options import (
     Device,
     DeviceOption,
     ExplainOption,
+    FormatOption,
     FramingOption,
     GazeOption,
     JsonOption,
@@ -24,9 +27,11 @@ from enface.cli.options import (
     OverwriteOption,
     SizeOption,
     WorkersOption,
+    emit,
     exit_on_error,
     say,
 )
+from enface.errors import OutputError
 from enface.faces.quality import MIN_CONFIDENCE
 from enface.portrait.drawing import USUAL, Style
 from enface.portrait.finish import PLAIN
@@ -38,14 +43,17 @@ OutOption = Annotated[
     typer.Option(
         "--out",
         "-o",
-        help="A file if it has an image or video suffix, else a folder that mirrors the input.",
+        help="A file if it has an image or video suffix, - for standard output, else a folder.",
     ),
 ]
 
 
 def run(
     inputs: Annotated[
-        list[Path], typer.Argument(help="Photos, videos, or folders to search.", readable=False)
+        list[Path],
+        typer.Argument(
+            help="Photos, videos, folders, CSV manifests, or - for a list of paths.", readable=False
+        ),
     ],
     out: OutOption,
     face: Annotated[
@@ -58,6 +66,7 @@ def run(
             "--all-faces", help="Every face, as NAME.face1.png, NAME.face2.png and so on."
         ),
     ] = False,
+    kind: FormatOption = None,
     size: SizeOption = 256,
     framing: FramingOption = USUAL.framing,
     gaze: GazeOption = USUAL.gaze,
@@ -70,6 +79,9 @@ def run(
         bool, typer.Option("--paste", help="Give the whole photo, with the face made frontal.")
     ] = False,
     explain: ExplainOption = False,
+    geometry: Annotated[
+        bool, typer.Option("--geometry", help="As --json, with the matte and both point mappings.")
+    ] = False,
     min_confidence: ConfidenceOption = MIN_CONFIDENCE,
     model: ModelOption = None,
     device: DeviceOption = Device.cpu,
@@ -101,10 +113,21 @@ def run(
         paste=paste,
         explain=explain,
         overwrite=overwrite,
+        geometry=geometry,
     )
+    as_json |= geometry
+    networks = model, size, device, detector, min_confidence, style
     with exit_on_error(2):
-        jobs = order.checked(plan(inputs, out))
-        networks = model, size, device, detector, min_confidence, style
+        suffix, inputs = shared.suffix_for(out, kind), shared.with_listed(inputs)
+        if out == STREAM:
+            if as_json or explain or all_faces or len(inputs) != 1 or sys.stdout.isatty():
+                raise OutputError("-o - sends one portrait, and nothing else, to a pipe or a file")
+            jobs = order.checked(plan(inputs, Path(f"standard output{suffix}")))
+            frontalizer, _ = shared.load(jobs, workers, *networks)
+            with exit_on_error(1):
+                emit(order.portrait(frontalizer, jobs[0]).to_bytes(suffix))
+            return
+        jobs = order.checked(plan(inputs, out, suffix))
         frontalizer, workers = shared.load(jobs, workers, *networks)
 
     def tell(record: Record) -> None:

@@ -76,6 +76,15 @@ class Prepared(Faces):
             raise self._lacks("hair")
         return np.load(self.folder / PARTS, mmap_mode="r")
 
+    @cached_property
+    def agreed(self) -> Floats:
+        """For each tile, the share of the person on which the matte teachers agree; 0 if tight."""
+        shares = np.zeros(len(self.turn))
+        for index, maps in enumerate(self.parts[: len(shares)]):
+            person = self.tiles[index][::6, ::6, 3] > 30
+            shares[index] = (maps[::6, ::6, 2] * person).sum() / (255 * person.sum() + 1)
+        return shares
+
     @property
     def eyes(self) -> Floats:
         """The points of each tile's eyes, N x 2 x 21 x 2. NaN where the head is turned too far."""

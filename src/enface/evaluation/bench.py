@@ -91,9 +91,9 @@ class Bench:
         if not views:
             return reading
         faces = list(_faces(views))
-        photos = [(photo, five_points(head.points)) for photo, head in faces]
+        photos = [(photo, five_points(head.points)) for photo, head, _ in faces]
         makers: dict[str, Callable[[], list[Aligned]]] = {
-            UNTOUCHED: lambda: [photos[int(np.argmin([head.turn for _, head in faces]))]],
+            UNTOUCHED: lambda: [photos[int(np.argmin([face.head.turn for face in faces]))]],
             MEAN: lambda: photos,
             POOLED: partial(_pooled, faces),
             **{name: partial(_drawn, model, faces) for name, model in self.models.items()},
@@ -126,7 +126,7 @@ def _faces(views: Sequence[View]) -> Iterator[Face]:
 def _pooled(faces: Sequence[Face]) -> list[Aligned]:
     """Hassner et al.: the mean image of each range of yaw, with every nose turned one way."""
     pools = defaultdict(list)
-    for photo, head in faces:
+    for photo, head, _ in faces:
         yaw, crop = head.angles[0], PAPER.crop(photo, five_points(head.points))
         pools[int(np.digitize(abs(yaw), _POOL_YAWS))].append(crop if yaw > -0.35 else crop[:, ::-1])
     means = (np.mean(pools[key], 0).round().astype(np.uint8) for key in sorted(pools))
@@ -135,8 +135,8 @@ def _pooled(faces: Sequence[Face]) -> list[Aligned]:
 
 def _drawn(model: Generator, faces: Sequence[Face]) -> list[Aligned]:
     if len(faces) > model.most_views:
-        sharp = np.array([sharpness(*face)[0] for face in faces])
-        chosen, _ = choose([head for _, head in faces], sharp, model.most_views)
+        sharp = np.array([sharpness(face.photo, face.head)[0] for face in faces])
+        chosen, _ = choose([face.head for face in faces], sharp, model.most_views)
         faces = [faces[index] for index in chosen]
     drawing = model.draw(faces, _SIZE)
     return [(Pyramid(drawing.image), drawing.five)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.faces.crop import Pyramid
+from enface.faces.crop import Pyramid, similarity
 from enface.faces.landmarks import FIVE
 
 
@@ -18,11 +18,7 @@ class Alignment:
 
     def matrix(self, five: Floats) -> Floats:
         """The least-squares similarity (2 x 3) from an image with these five points to the crop."""
-        seen, wanted = five @ [1, 1j], np.array(self.points) @ [1, 1j]
-        centred = seen - seen.mean()
-        turn = np.vdot(centred, wanted) / np.vdot(centred, centred)
-        shift = wanted.mean() - turn * seen.mean()
-        return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+        return similarity(five, np.array(self.points))
 
     def crop(self, image: Pyramid, five: Floats) -> Pixels:
         return image.crop(self.matrix(five), self.side)

@@ -24,6 +24,15 @@ def compose(second: Floats, first: Floats) -> Floats:
     return second @ np.vstack([first, [0, 0, 1]])
 
 
+def similarity(points: Floats, wanted: Floats) -> Floats:
+    """The 2 x 3 turn, zoom and shift that bring points (N x 2) nearest to `wanted`."""
+    start, end = points @ [1, 1j], wanted @ [1, 1j]
+    centred = start - start.mean()
+    turn = np.vdot(centred, end) / np.vdot(centred, centred)
+    shift = end.mean() - turn * start.mean()
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
 def zooming(factor: float) -> Floats:
     """The 2 x 3 matrix from an image to its copy resized by `factor`."""
     return np.array([[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2]])

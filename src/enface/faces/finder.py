@@ -18,6 +18,9 @@ _THOROUGH_SIDE = 300
 _MAX_MISSES = 24
 """A level is left after this many of its guesses, taken best first, prove to be no face."""
 _SMALLEST_SCALE = 0.9
+_STARTS = (1, 0), (0.7, 0), (1.35, 0), (0.5, 0), (1, 1), (1, -1), (1, 2)
+"""Zooms and quarter turns to try at a given place: boxes are drawn in many ways."""
+_PLAINLY_NONE = 0.05
 
 
 class Finder:
@@ -63,6 +66,18 @@ class Finder:
         heads = self._confirmed(image, place, [], 0.5) or self.find(image)
         near = [head for head in heads if _is_taken(place, [head])]
         return near[:1]
+
+    def at(self, image: Pyramid, place: Placement) -> list[Head]:
+        """The head that the user says is here, with no search, unless there is plainly none."""
+        best: tuple[float, list[Head]] = _PLAINLY_NONE, []
+        for zoom, roll in _STARTS:
+            start = Placement(place.origin, zoom * place.scale, place.roll + roll * math.pi / 2)
+            head, belief = self.geometry.locate(image, start)
+            if belief > best[0] and _is_taken(place, [head]):
+                best = belief, [head]
+            if best[0] > 0.7:
+                break
+        return best[1]
 
     def _search(self, image: Pyramid, zoom: float, heads: list[Head], at_least: float) -> None:
         misses = 0

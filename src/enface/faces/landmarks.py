@@ -41,3 +41,5 @@ FIVE[0, _LEFT[: len(_EYE)]] = 1 / len(_EYE)
 FIVE[2, indices(5, 1)] = 0.3, 0.7
 FIVE[3, indices(61)[0]] = 1
 FIVE[[1, 4]] = FIVE[[0, 3]][:, MIRROR]
+RING = OUTLINE + indices(10, 152)
+"""The face's whole outline, with the top of the forehead and the chin."""

@@ -11,15 +11,16 @@ import numpy as np
 from PIL import Image
 
 from enface.arrays import Floats
-from enface.errors import GalleryError
+from enface.errors import GalleryError, MixedPeopleError, UnusableFaceError
 from enface.faces.align import five_points
 from enface.faces.crop import Pyramid
+from enface.faces.evidence import WIDTH
 from enface.faces.recogniser import Recogniser, unit
 from enface.faces.recogniser_records import BUILTIN, choose
 from enface.frontalizer import Frontalizer
 from enface.gallery.names import Names
 from enface.gallery.store import Store
-from enface.gallery.threshold import CALIBRATIONS, threshold_for
+from enface.gallery.threshold import CALIBRATED, TOO_POOR, threshold_for
 from enface.media.read import ImageSource
 from enface.media.write import encode
 from enface.portrait.drawing import Drawing
@@ -45,11 +46,17 @@ class Match(NamedTuple):
     name: str | None
     """None for "unknown"."""
     threshold: float
+    """The cosine that the first candidate needed."""
     candidates: tuple[Candidate, ...]
     """The nearest people, best first, whether they passed or not."""
 
     def __bool__(self) -> bool:
         return self.name is not None
+
+    @property
+    def too_poor(self) -> bool:
+        """Whether the faces show too little to be matched with anyone."""
+        return self.threshold >= TOO_POOR
 
 
 class Gallery:
@@ -83,20 +90,38 @@ class Gallery:
         self._kind = template or self._store.settings().get("template", TEMPLATES[0])
 
     def enroll(
-        self, name: str, images: Sources, like: ImageSource | None = None, same_person: bool = False
+        self,
+        name: str,
+        images: Sources,
+        like: ImageSource | None = None,
+        same_person: bool = False,
+        threshold: float | None = None,
     ) -> FusedPortrait:
         """Store one more set of a person, as its portrait and template, unless they have that set.
 
-        Takes and raises what `fuse` does.
+        Takes and raises what `fuse` does. Unless `same_person` vouches for it, the set must
+        `verify` as a name that is already there, and no one else in it may be seen as often.
         """
         name = self._names().stored(name)
         self._store.check(self._settings)
-        subject = self._frontalizer.subject(images, like, same_person)
+        subject = self._frontalizer.subject(images, like, same_person, alone=True)
         portrait = subject.portrait(self._frontalizer.generator)
         template = self._template(subject, portrait.drawing)
-        known = self._store.templates(name) if name in self.people() else []
-        if all(template @ other < _SAME_SET for other in known):
-            self._store.add([(name, template, encode(portrait.image, ".jpg"))], self._settings)
+        known = np.array(self._store.templates(name) if name in self.people() else [])
+        if any(template @ other >= _SAME_SET for other in known):
+            return portrait
+        if self._is_calibrated and self._threshold(template, template) >= TOO_POOR:
+            raise UnusableFaceError("the face is too poor to be recognised by")
+        if len(known) and not same_person:
+            if threshold is None and not self._is_calibrated:
+                raise MixedPeopleError(
+                    f"to add a set to {name}, {self._spec} needs --threshold or --same-person"
+                )
+            if not self._verified(name, known, template, FALSE_MATCH_RATE, threshold):
+                raise MixedPeopleError(
+                    f"does not look like the {name} in the gallery; if it is, give --same-person"
+                )
+        self._store.add([(name, template, encode(portrait.image, ".jpg"))], self._settings)
         return portrait
 
     def identify(
@@ -120,10 +145,7 @@ class Gallery:
     ) -> Match:
         """Whether a set shows this person."""
         own = np.array(self._store.templates(name := self._names().stored(name)))
-        threshold = self._threshold(false_match_rate, len(own), threshold)
-        return _match(
-            [Candidate(name, float((own @ self.template(images, like)).max()))], threshold
-        )
+        return self._verified(name, own, self.template(images, like), false_match_rate, threshold)
 
     def template(self, images: Sources, like: ImageSource | None = None) -> Floats:
         """A set's unit template, for `search` and `add`."""
@@ -142,8 +164,11 @@ class Gallery:
             raise ValueError(f"top must be 1 or more, not {top}")
         self._store.check(self._settings)
         names, templates = self._store.index()
-        threshold = self._threshold(false_match_rate, len(names), threshold)
-        scores = templates @ _checked(template) if names else np.zeros(0)
+        probe = _checked(template)
+        scores = templates @ probe if names else np.zeros(0)
+        if threshold is None:
+            nearest = templates[scores.argmax()] if names else probe
+            threshold = self._threshold(probe, nearest, false_match_rate, len(names))
         best: dict[str, Candidate] = {}
         while len(best) < top and len(scores) and scores[at := scores.argmax()] > -2:
             best.setdefault(names[at], Candidate(names[at], float(scores[at])))
@@ -202,7 +227,7 @@ class Gallery:
         if self._kind != "portrait":
             crops = (
                 facing_right(recogniser.alignment.crop(photo, five_points(head.points)), head)
-                for photo, head in subject.faces
+                for photo, head, _ in subject.faces
             )
             parts.append(unit(np.mean([recogniser.read(crop) for crop in crops], 0)))
         if self._kind != "views":
@@ -210,18 +235,30 @@ class Gallery:
             parts.append(recogniser.embed(Pyramid(drawing.image), drawing.five))
         return unit(np.mean(parts, 0))
 
-    def _threshold(self, rate: float, comparisons: int, given: float | None) -> float:
-        if given is not None:
-            return given
+    @property
+    def _is_calibrated(self) -> bool:
+        return self._settings["digest"].startswith(CALIBRATED)
+
+    def _verified(
+        self, name: str, own: Floats, probe: Floats, rate: float, threshold: float | None
+    ) -> Match:
+        nearest = own[(own @ probe).argmax()]
+        if threshold is None:
+            threshold = self._threshold(probe, nearest, rate, len(own))
+        return _match([Candidate(name, float(nearest @ probe))], threshold)
+
+    def _threshold(
+        self, probe: Floats, nearest: Floats, rate: float = FALSE_MATCH_RATE, count: int = 1
+    ) -> float:
         if not 0 < rate < 1:
             raise ValueError(f"the false-match rate must be between 0 and 1, not {rate}")
-        if not (calibration := CALIBRATIONS.get((self._settings["digest"][:16], self._kind))):
+        if not self._is_calibrated or len(probe) != WIDTH:
             raise GalleryError(f"{self._spec} is not calibrated here, so give it a threshold")
-        return threshold_for(calibration, rate, comparisons)
+        return threshold_for(probe, nearest, self._kind, rate, count)
 
 
 def _match(candidates: list[Candidate], threshold: float) -> Match:
-    passed = candidates and candidates[0].score >= threshold
+    passed = candidates and TOO_POOR > threshold <= candidates[0].score
     return Match(candidates[0].name if passed else None, threshold, tuple(candidates))
 
 

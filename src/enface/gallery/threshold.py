@@ -1,21 +1,27 @@
-"""The score at which a match is declared, for a stated rate of false matches."""
+"""The cosine at which a match is declared, for a stated rate of false matches."""
 
-import math
-from statistics import NormalDist
+import numpy as np
 
-CALIBRATIONS: dict[tuple[str, str], tuple[float, float]] = {
-    ("dda87b942c6dd2cc", "views"): (-0.0428, 0.1903),
-    ("dda87b942c6dd2cc", "portrait"): (-0.0045, 0.1662),
-    ("dda87b942c6dd2cc", "both"): (-0.0168, 0.1782),
-}
-"""For a recogniser's digest and a kind of template: the line that `scripts/calibrate.py` fits."""
+from enface.arrays import Floats
+from enface.faces.evidence import FULL, evidence, needed, traits
+
+CALIBRATED = "dda87b942c6dd2cc"
+"""How the digest of the recogniser begins that `enface.faces.evidence` was fitted to."""
+LINES = {"views": (-0.04, 0.1), "portrait": (-0.04, 0.1), "both": (-0.04, 0.1)}
+"""For each kind of template, the line that `scripts/calibrate.py` fits."""
+TOO_POOR = 1.0
+"""The threshold of a template that shows too little of anyone to be matched."""
+_LEAST_OWN = 1.15
+"""Against itself, a usable template has this many times the evidence that a match needs."""
 
 
-def threshold_for(calibration: tuple[float, float], rate: float, comparisons: int) -> float:
-    """A stranger passes it with chance `rate` in any of this many comparisons.
+def threshold_for(probe: Floats, nearest: Floats, kind: str, rate: float, count: int) -> float:
+    """The cosine that these two templates need, if a stranger is to pass with chance `rate`.
 
-    In the tail, the inverse tanh of strangers' scores is close to linear in the normal quantile.
+    `count` is the number of templates that the probe was compared with.
     """
-    each = -math.expm1(math.log1p(-rate) / max(comparisons, 1))
-    offset, slope = calibration
-    return math.tanh(offset - slope * NormalDist().inv_cdf(each))
+    pair, bar = traits(np.stack([probe, nearest])), needed(rate, count, LINES[kind])
+    own, found = evidence(pair[:1], pair)[0]
+    if own < _LEAST_OWN * bar:
+        return TOO_POOR
+    return min(float(probe @ nearest + (bar - found) / FULL), 0.9999)

@@ -5,16 +5,19 @@ import io
 import os
 import struct
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import pillow_heif
+from numpy.typing import NDArray
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from enface.arrays import Pixels
-from enface.errors import ImageError
+from enface.errors import NO_MEMORY, ImageError
+from enface.media.colour import Colours
 
-ImageSource = str | os.PathLike[str] | bytes | Image.Image | Pixels
-"""A path, the bytes of a file, a Pillow image, or an RGB uint8 array."""
+ImageSource = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | NDArray[Any]
+"""A path, the bytes of a file, an open binary file, a Pillow image, or an array."""
 
 MAX_PIXELS = 160_000_000
 MAX_SIDE = 32_000
@@ -31,6 +34,9 @@ _FORMATS = {
     "PPM": (".ppm", ".pgm"),
 }
 SUFFIXES = frozenset(suffix for suffixes in _FORMATS.values() for suffix in suffixes)
+_RAW = "3fr arw cr2 cr3 crw dng erf iiq nef nrw orf pef raf rw2 rwl srw x3f"
+UNREAD = frozenset(f".{suffix}" for suffix in [*_RAW.split(), "jxl"])
+"""Cameras write these too. Pillow would take some for a TIFF file, and give their thumbnail."""
 DECODING_ERRORS = (
     OSError,
     ValueError,
@@ -41,6 +47,7 @@ DECODING_ERRORS = (
     struct.error,
     Image.DecompressionBombError,
 )
+_HEADER = 16_384
 _PROBE = Image.fromarray(
     np.mgrid[0:256:51, 0:256:51, 0:256:51].T.reshape(1, -1, 3).astype(np.uint8)
 )
@@ -73,39 +80,69 @@ def read_image(source: ImageSource) -> Pixels:
     Raises:
         ImageError: The input is missing, empty, cut off, too large or not an image.
     """
-    name = name_of(source)
+    name, source = name_of(source), in_hand(source)
     if isinstance(source, np.ndarray):
-        if source.dtype != np.uint8 or source.shape[2:] != (3,):
-            raise ImageError(
-                f"an array must be H x W x 3 uint8 (RGB), not {source.shape} {source.dtype}"
-            )
-        check_size(name, source.shape[1], source.shape[0])
-        return np.ascontiguousarray(source)
+        return _from_array(source)
     if not isinstance(source, str | os.PathLike | bytes | Image.Image):
         raise TypeError(
-            f"expected a path, bytes, a Pillow image or an array, not {type(source).__name__}"
+            f"expected a path, bytes, a file, an image or an array, not {type(source).__name__}"
         )
+    is_raw = Path(name).suffix.lower() in UNREAD
     try:
         if isinstance(source, Image.Image):
             check_size(name, *source.size)
             return _pixels(ImageOps.exif_transpose(source))
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
-            if not file.read(1):
+            if not (header := file.read(_HEADER)):
                 raise ImageError(f"{name}: the file is empty")
-            image = Image.open(file, formats=list(_FORMATS))
+            formats = [kind for kind in _FORMATS if not (is_raw and kind == "TIFF")]
+            image = Image.open(file, formats=formats)
             check_size(name, *image.size)
-            return _pixels(image)
+            return _pixels(image, Colours.within(header, image.format))
     except UnidentifiedImageError as error:
+        if is_raw:
+            raise ImageError(
+                f"{name}: raw and JPEG XL files are not read; export a JPEG"
+            ) from error
         raise ImageError(
             f"{name}: not an image, or cut off or damaged; enface reads {', '.join(_FORMATS)}"
         ) from error
     except Image.DecompressionBombError as error:
         raise ImageError(f"{name}: past {_LIMIT}") from error
     except MemoryError as error:
-        raise ImageError(f"{name}: there is not enough memory for it") from error
+        raise ImageError(f"{name}: {NO_MEMORY}") from error
     except DECODING_ERRORS as error:
         cause = getattr(error, "strerror", None) or f"the image is cut off or damaged ({error})"
         raise ImageError(f"{name}: {cause}") from error
+
+
+def in_hand(source: ImageSource) -> ImageSource:
+    """An open file as its bytes, so that it can be read again. Anything else as it is."""
+    if isinstance(source, io.TextIOBase):
+        raise TypeError("open the file in binary mode, with 'rb'")
+    if hasattr(source, "read"):
+        with contextlib.suppress(AttributeError, OSError):  # A pipe cannot go back.
+            source.seek(0)  # type: ignore[union-attr]
+        return bytes(source.read())
+    return source
+
+
+def _from_array(array: NDArray[Any]) -> Pixels:
+    """Grey, RGB or RGBA; 8 or 16 bits, or floats in 0..1 or 0..255."""
+    is_known = array.dtype in (np.uint8, np.uint16) or array.dtype.kind == "f"
+    if not is_known or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise ImageError(
+            "an array must be H x W, or H x W x 1, 3 or 4, of uint8, uint16 or floats, "
+            f"not {array.shape} {array.dtype}"
+        )
+    check_size("the image", array.shape[1], array.shape[0])
+    if array.dtype != np.uint8:
+        if not array.min() > -0.25 * (white := _white(array)) or np.isinf(white):
+            raise ImageError("an array's values must lie in 0..1 or 0..255; undo its normalisation")
+        array = _to_8_bits(array, white)
+    if array.shape[2:] == (3,):
+        return np.ascontiguousarray(array)
+    return _pixels(Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array))
 
 
 def check_size(name: str, width: int, height: int) -> None:
@@ -115,27 +152,37 @@ def check_size(name: str, width: int, height: int) -> None:
         raise ImageError(f"{name}: {width} x {height} is past {_LIMIT}")
 
 
-def _pixels(image: Image.Image) -> Pixels:
-    """Uses up `image`."""
+def _pixels(image: Image.Image, colours: Colours | None = None) -> Pixels:
+    """Uses up `image`. `colours` are the code points in its file's header."""
     ImageOps.exif_transpose(image, in_place=True)
     profile = image.info.get("icc_profile")
+    if tag := image.info.get("nclx_profile"):
+        colours = Colours(tag["color_primaries"], tag["transfer_characteristics"])
+    colours = colours or Colours.within(profile or b"", "ICC")
     if image.mode.startswith(("I", "F")):
-        image = _to_8_bits(image)
+        values = np.nan_to_num(np.asarray(image))
+        image = Image.fromarray(_to_8_bits(values, _white(values)))
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if image.mode not in ("RGB", "L", "CMYK"):
         image = image.convert("L" if image.mode in ("LA", "1") else "RGB")
-    image = _to_srgb(image, profile)
+    if colours and (colours.is_hdr or not profile):
+        image = Image.fromarray(colours.to_srgb(np.asarray(image.convert("RGB"))))
+    else:
+        image = _to_srgb(image, profile)
     if alpha is not None:
         image.paste("white", mask=ImageOps.invert(alpha))
     return np.asarray(image)
 
 
-def _to_8_bits(image: Image.Image) -> Image.Image:
-    """Deep grey. Files do not say how many bits they fill, so take the fewest that hold them."""
-    values = np.nan_to_num(np.asarray(image, np.float32))
-    whites = (1, 255, 65535) if image.mode == "F" else (255, 1023, 4095, 65535)
-    white = next((white for white in whites if values.max() <= 1.1 * white), values.max())
-    return Image.fromarray((values * (255 / white) + 0.5).clip(0, 255).astype(np.uint8))
+def _white(values: NDArray[Any]) -> float:
+    """Files and arrays do not say how many bits they fill, so take the fewest that hold them."""
+    whites = (1, 255, 65535) if values.dtype.kind == "f" else (255, 1023, 4095, 65535)
+    brightest = float(values.max())
+    return next((white for white in whites if brightest <= 1.1 * white), brightest)
+
+
+def _to_8_bits(values: NDArray[Any], white: float) -> Pixels:
+    return (values * np.float32(255 / white) + 0.5).clip(0, 255).astype(np.uint8)
 
 
 def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

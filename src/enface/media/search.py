@@ -9,16 +9,25 @@ from pathlib import Path
 from PIL import Image
 
 from enface.media import write_video
-from enface.media.read import DECODING_ERRORS, ImageSource, is_photo
+from enface.media.read import DECODING_ERRORS, UNREAD, ImageSource, is_photo
 from enface.media.video import SUFFIXES
 from enface.media.write import Stamp, note_in, read_stamp
 
 _HOUSEKEEPING = {"__MACOSX", "@eaDir", "#recycle", "#snapshot", "@Recycle", "$RECYCLE.BIN"}
 """Folders of thumbnails and deleted files that archivers, a NAS and Windows leave."""
+_SIDECARS = {".thm"}
+"""The thumbnails that camcorders lay beside their videos."""
 
 
-def is_medium(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES or is_photo(path)
+def media(paths: list[Path]) -> set[Path]:
+    """Those of one folder's entries that are meant as photos or videos.
+
+    A raw file counts, so that it is named as unread, unless a photo of its name lies beside it.
+    """
+    photos = {path for path in paths if path.suffix.lower() not in _SIDECARS and is_photo(path)}
+    developed = {path.stem for path in photos}
+    raw = {path for path in paths if path.suffix.lower() in UNREAD and path.stem not in developed}
+    return photos | raw | {path for path in paths if path.suffix.lower() in SUFFIXES}
 
 
 def children(folder: Path) -> list[Path]:
@@ -39,10 +48,11 @@ def walk(folder: Path, closed: frozenset[Path] = frozenset()) -> Iterator[tuple[
     except OSError as error:
         yield folder, error.strerror
         return
+    wanted = media(paths)
     for path in paths:
         if os.path.isdir(path):
             yield from walk(path, closed | {real})
-        elif is_medium(path):
+        elif path in wanted:
             yield path, None
 
 

@@ -2,31 +2,33 @@
 
 import contextlib
 import io
+import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 from PIL import Image
 
-from enface.arrays import Floats, Pixels
+from enface.arrays import Pixels
 from enface.errors import ImageError
+from enface.media.colour import Colours
 from enface.media.read import DECODING_ERRORS, ImageSource, check_size, name_of
 
 if TYPE_CHECKING:
     import av
 
-SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi"})
-_CONTAINERS = "mov,mp4,matroska,webm,avi,gif"
+_KINDS = "mp4 m4v mov 3gp 3g2 webm mkv avi mts m2ts m2t ts mpg mpeg vob mod tod dv mxf wmv flv ogv"
+SUFFIXES = frozenset(f".{kind}" for kind in _KINDS.split())
+_CONTAINERS = "mov,mp4,matroska,webm,avi,gif,mpegts,mpeg,dv,mxf,asf,flv,ogg"
 """No playlist is among them, so a file cannot make FFmpeg open another file or an address."""
-_PQ, _HLG = 16, 18
-_FROM_BT2020 = np.array(
-    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]
+_MAGIC = re.compile(
+    rb"....ftyp|\x1aE\xdf\xa3|RIFF|\0\0\x01\xba|(....)?G(.{187}|.{191})G", re.DOTALL
 )
+"""How MP4, Matroska, AVI and MPEG's program and transport streams begin."""
 
 
 def is_video(source: ImageSource) -> bool:
@@ -39,23 +41,26 @@ def is_video(source: ImageSource) -> bool:
         with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source) as image:
             return image.format == "GIF" and getattr(image, "is_animated", False)
     if isinstance(source, bytes):
-        return source[4:8] == b"ftyp" or source[:4] in (b"\x1aE\xdf\xa3", b"RIFF")
+        return bool(_MAGIC.match(source))
     return Path(source).suffix.lower() in SUFFIXES
 
 
 @dataclass(frozen=True)
 class Frame:
     time: float
-    """Seconds, on the file's own clock."""
+    """Seconds from the file's start."""
     raw: "av.VideoFrame"
     stretch: float
 
     def pixels(self) -> Pixels:
         width = round(self.raw.width * self.stretch)
         rgb = self.raw.to_ndarray(format="rgb24", width=width, height=self.raw.height)
-        if self.raw.color_trc in (_PQ, _HLG):
-            rgb = _to_standard_range(rgb, self.raw.color_trc)
-        return np.ascontiguousarray(np.rot90(rgb, round(self.raw.rotation / 90)))
+        rgb = Colours(self.raw.color_primaries, self.raw.color_trc).to_srgb(rgb)
+        if tag := self.raw.side_data.get("DISPLAYMATRIX"):  # It turns, mirrors, or both.
+            (a, b, _), (c, d, _), _ = np.frombuffer(bytes(tag), np.int32).reshape(3, 3)
+            rgb, across, down = (rgb.swapaxes(0, 1), c, b) if abs(b) > abs(a) else (rgb, a, d)
+            rgb = rgb[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+        return np.ascontiguousarray(rgb)
 
 
 class Video:
@@ -97,11 +102,14 @@ class Video:
             stream = container.streams.video[0]
             stream.cctx.thread_type, stream.cctx.thread_count = "AUTO", 2
             stretch = float(stream.sample_aspect_ratio or 1)
+            zero = start_of(container)
             if start is not None and stream.time_base:
                 with contextlib.suppress(av.FFmpegError):
-                    container.seek(round(start / stream.time_base), stream=stream)
-            for number, raw in enumerate(_decoded(container)):
-                time = number / float(stream.guessed_rate or 25) if raw.time is None else raw.time
+                    container.seek(round((start + zero) / stream.time_base), stream=stream)
+            usual = 1 / float(stream.guessed_rate or 25)
+            time = -usual if start is None else -np.inf
+            for raw in _progressive(_decoded(container)):
+                time = time + usual if raw.time is None else raw.time - zero
                 if time > last and (rate is None or time - last > 0.95 / rate):
                     last = time
                     yield Frame(time, raw, stretch)
@@ -124,32 +132,49 @@ class Video:
                 raise ImageError(f"{self.name}: changed while it was being read")
 
 
+def start_of(container: "av.container.InputContainer") -> float:
+    """The seconds on the file's own clock at which it starts. A camcorder's is never at 0."""
+    return max(container.start_time or 0, 0) / 10**6 if container.format.name[:4] == "mpeg" else 0
+
+
 def _decoded(container: "av.container.InputContainer") -> Iterator["av.VideoFrame"]:
     """Past damaged packets, and up to where the file breaks off."""
-    import av
-
     stream = container.streams.video[0]
-    with contextlib.suppress(av.FFmpegError):
+    with _past_damage():
         for packet in container.demux(stream):
-            with contextlib.suppress(av.FFmpegError):
+            with _past_damage():
                 yield from packet.decode()
-    with contextlib.suppress(av.FFmpegError):
+    with _past_damage():
         yield from stream.decode(None)
 
 
-def _to_standard_range(rgb: Pixels, transfer: int) -> Pixels:
-    light = cv2.transform(cv2.LUT(rgb, _light(transfer)), _FROM_BT2020)
-    return cv2.convertScaleAbs(cv2.pow(np.maximum(light, 0), 1 / 2.2), alpha=255)
+@contextlib.contextmanager
+def _past_damage() -> Iterator[None]:
+    import av
+
+    try:
+        yield
+    except av.FFmpegError as error:
+        if isinstance(error, MemoryError | BlockingIOError):  # The second is a thread's failure.
+            raise MemoryError from error
 
 
-@cache
-def _light(transfer: int) -> Floats:
-    """Linear light for each 8-bit code of BT.2100, with highlights rolled off towards 1."""
-    code = np.linspace(0, 1, 256)
-    if transfer == _PQ:
-        power = code ** (1 / 78.84375)
-        nits = 1e4 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** 6.2774
-    else:
-        high = (np.exp((code - 0.55991073) / 0.17883277) + 0.28466892) / 12
-        nits = 1e3 * np.where(code <= 0.5, code**2 / 3, high) ** 1.2
-    return np.tanh(nits / 203).astype(np.float32)
+def _progressive(frames: Iterator["av.VideoFrame"]) -> Iterator["av.VideoFrame"]:
+    """From the first interlaced frame on, through FFmpeg's deinterlacer."""
+    import av.filter
+
+    for first in frames:
+        if not first.interlaced_frame:
+            yield first
+            continue
+        graph = av.filter.Graph()
+        source = graph.add_buffer(
+            None, first.width, first.height, first.format, time_base=first.time_base
+        )
+        weave = graph.add("bwdif", "mode=send_frame:deint=interlaced")
+        graph.link_nodes(source, weave, graph.add("buffersink")).configure()
+        for frame in itertools.chain([first], frames, [None]):
+            graph.vpush(frame and frame.reformat(first.width, first.height, first.format))
+            with contextlib.suppress(av.BlockingIOError, av.EOFError):
+                while True:
+                    yield graph.vpull()

@@ -43,6 +43,13 @@ def check_writable(path: Path, transparent: bool = False) -> None:
         raise OutputError(f"{path}: JPEG cannot be transparent; give a .png file")
 
 
+def suffix_of(kind: str, transparent: bool = False) -> str:
+    """The suffix for a format's name, such as "jpeg"."""
+    suffix = f".{kind.lower().removeprefix('.')}"
+    check_writable(Path(f"portrait{suffix}"), transparent)
+    return suffix
+
+
 def encode(image: Image.Image, suffix: str = ".png", stamp: Stamp | None = None) -> bytes:
     """The bytes of a file. `stamp` is kept in it, for `read_stamp`."""
     exif = Image.Exif()

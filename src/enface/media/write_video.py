@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from enface.arrays import Pixels
 from enface.errors import ImageError, OutputError
 from enface.files import atomic
-from enface.media.video import Video
+from enface.media.video import Video, start_of
 from enface.media.write import NOTICE, Stamp
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ FORMATS = {
     ".mkv": ("matroska", *_H264),
     ".webm": ("webm", *_VP9),
 }
+_PRIMING = 3
+"""The packets before its start that any AAC track may have."""
 _TICK = Fraction(1, 90_000)
 
 
@@ -45,9 +47,14 @@ def write_video(
                 picture.cctx.pix_fmt = "yuv444p" if size % 2 else "yuv420p"
                 picture.time_base = picture.cctx.time_base = _TICK
                 picture.cctx.colorspace = 5  # BT.601, which PyAV converts RGB with.
-                streams = [_pictures(frames, picture, 1 / rate), _sound(original, out, sound_codec)]
+                streams = [
+                    _pictures(frames, picture, 1 / rate),
+                    _sound(source, original, out, sound_codec),
+                ]
                 for packet in heapq.merge(*streams, key=lambda p: (p.dts or 0) * p.time_base):
                     out.mux(packet)
+        except av.MemoryError:
+            raise
         except av.FFmpegError as error:
             raise OutputError(f"{path}: cannot be written: {error.strerror}") from error
 
@@ -75,7 +82,10 @@ def _pictures(
 
 
 def _sound(
-    original: "av.container.InputContainer", out: "av.container.OutputContainer", codec: str
+    source: Video,
+    original: "av.container.InputContainer",
+    out: "av.container.OutputContainer",
+    codec: str,
 ) -> Iterator[Any]:
     """The first sound track: as it is where the container takes it, and else encoded anew."""
     import av
@@ -84,6 +94,8 @@ def _sound(
     if not tracks:
         return iter(())
     copied = tracks[0].cctx.codec.canonical_name in {"opus" if "opus" in codec else codec}
+    zero = start_of(original)
+    copied = copied and not zero and not _is_trimmed(source)
     stream: Any = (
         out.add_stream_from_template(tracks[0]) if copied else out.add_stream(codec, 48_000)
     )
@@ -92,7 +104,10 @@ def _sound(
         with contextlib.suppress(av.InvalidDataError, av.EOFError):  # A file that is cut short.
             for packet in original.demux(tracks[0]):
                 if not copied:
-                    yield from (new for frame in packet.decode() for new in stream.encode(frame))
+                    for frame in packet.decode():
+                        if frame.pts is not None and frame.time_base:
+                            frame.pts -= round(zero / frame.time_base)
+                        yield from stream.encode(frame)
                 elif packet.dts is not None:
                     packet.stream = stream
                     yield packet
@@ -100,3 +115,14 @@ def _sound(
             yield from stream.encode(None)
 
     return packets()
+
+
+def _is_trimmed(source: Video) -> bool:
+    """Whether the file holds sound that its edit list hides, and that a copy would carry along."""
+    import av
+
+    hidden = 0
+    with source.open() as container, contextlib.suppress(av.InvalidDataError, av.EOFError):
+        for packet in container.demux(next(x for x in container.streams.audio if x.cctx)):
+            hidden += packet.is_discard or (packet.pts or 0) < 0
+    return hidden > _PRIMING

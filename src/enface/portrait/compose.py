@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.portrait.drawing import BACKDROP
 from enface.portrait.far_side import FarSide, far_side
-from enface.portrait.maps import WHOLE, WIDE, Window, beyond, blurred, filled, ramp, wide_frame
+from enface.portrait.finish import off_backdrop
+from enface.portrait.maps import WHOLE, WIDE, WIDE_STEP, Window, filled, ramp, wide_frame
+from enface.portrait.outline import Draft
 from enface.portrait.seen import Seen
 from enface.portrait.surround import Surround
 
@@ -33,30 +34,25 @@ class Composition:
         self.missing = (inside == 0).astype(np.float32)
         """What lies beyond the photo's edge."""
 
-    def unturned(self, window: Window, size: int) -> Pixels:
+    def _direct(self, window: Window, size: int) -> Pixels:
         """RGBA: the photo's person along the surround's grid, with no face laid on it."""
         margin = _MARGIN * self._cutout.head.scale * ramp(wide_frame()[1], 4, 8)
         inset = np.dstack([margin, np.zeros_like(margin)]).astype(np.float32)
         grid = self.surround.grid.clip(inset, self._corner - inset)
-        figure = cv2.remap(
+        return cv2.remap(
             self._cutout.figure,
             window.read(grid, size, WHOLE),
             None,
             cv2.INTER_CUBIC,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        if (self.missing * self.person).any():
-            kept = filled(window.read(self._beyond_guess(), size, WHOLE), window.span / size)
-            figure[..., 3] = figure[..., 3] * kept
-        return figure
 
-    def figure(self, window: Window, face: Pixels, face_matte: Pixels) -> Pixels:
-        """RGBA. The face is taken from a network's portrait of this window, on its backdrop."""
-        size = len(face)
-        direct = self.unturned(window, size)
-        mirrored, outline, redrawn, depth = (
-            window.read(wide, size, WHOLE) for wide in (*self._far_side, self._face_depth)
-        )
+    def completed(self, window: Window, size: int) -> Pixels:
+        """RGBA: the same, with the far side completed from the near side's mirror image."""
+        direct = self._direct(window, size)
+        if self._cutout.head.turn < 0.1:
+            return direct
+        mirrored, outline, redrawn = (window.read(wide, size, WHOLE) for wide in self._far_side)
         colour = cv2.cvtColor(direct, cv2.COLOR_RGBA2RGB)
         own, twin = (
             cv2.multiply(pixels, window.read(gain, size, WHOLE), dtype=cv2.CV_8U)
@@ -67,10 +63,26 @@ class Composition:
         far = np.s_[:, size // 2 :]
         alpha[far] = np.maximum(alpha[far], np.minimum(alpha[:, ::-1], outline)[far])
         alpha += redrawn * (outline - alpha)
+        return cv2.merge([colour, cv2.convertScaleAbs(alpha, alpha=255)])
 
+    def draft(self) -> Draft:
+        """What the outline network is shown."""
+        figure = self.completed(WHOLE, WIDE)
+        face = filled(self.surround.beyond_face, WIDE_STEP)
+        figure[..., 3] = np.maximum(figure[..., 3], 255 * face)
+        missing, turn = self.missing, self._cutout.head.turn
+        if turn >= 0.1:
+            missing = missing + self._far_side.mirrored * (missing[:, ::-1] - missing)
+        return Draft(figure, missing, self.surround.beyond_face, turn)
+
+    def with_face(self, window: Window, face: Pixels, face_matte: Pixels) -> Pixels:
+        """RGBA. The face is taken from a network's portrait of this window, on its backdrop."""
+        around = self.completed(window, len(face))
+        colour, alpha = cv2.cvtColor(around, cv2.COLOR_RGBA2RGB), around[..., 3] / np.float32(255)
+        depth = window.read(self._face_depth, len(face), WHOLE)
         front = depth.clip(0, 1) * face_matte / np.float32(255)
         behind = alpha * (1 - front)
-        face = _off_backdrop(face, face_matte)
+        face = cv2.cvtColor(off_backdrop(face, face_matte), cv2.COLOR_RGBA2RGB)
         colour = cv2.blendLinear(face, colour, front, behind + np.float32(1e-3))
         return cv2.merge([colour, cv2.convertScaleAbs(front + behind, alpha=255)])
 
@@ -98,18 +110,3 @@ class Composition:
         under_jaw = ramp(wide_frame()[1], 3, 7) * ramp(self.surround.beyond_face, 2.5, -0.5)
         shade = 1 - _JAW_SHADOW * ramp(self._cutout.head.turn, 10, 35) * under_jaw[..., None]
         return shade * kept / seen, shade * kept
-
-    def _beyond_guess(self) -> Floats:
-        """Centimetres beyond how far the person may run on past the photo's edge."""
-        x, y = wide_frame()
-        scalp = 8 * (np.hypot(x / 8, (y + 2) / 11.5) - 1)
-        outside = beyond(1 - self.missing)
-        allowed = 0.6 + 0.35 * (y - 6).clip(0) ** 2 + 20 * ramp(abs(x), 7, 4) * (y > 6)
-        rounded = blurred(np.maximum(beyond(self.person) - 1, outside - allowed), 1.2)
-        guess = np.maximum(np.minimum(scalp, rounded), beyond(self.person) - 0.3)
-        return np.minimum(guess, outside + 0.2)
-
-
-def _off_backdrop(face: Pixels, matte: Pixels) -> Pixels:
-    clear = cv2.cvtColor(255 - matte, cv2.COLOR_GRAY2RGB)
-    return cv2.divide(cv2.addWeighted(face, 1, clear, -BACKDROP / 255, 0), 255 - clear, scale=255)

@@ -13,11 +13,13 @@ from enface.faces.head import Head
 from enface.faces.surface import SPAN
 from enface.matting.network import matte_placement
 from enface.portrait.framing import FRAMINGS
+from enface.portrait.mapping import Mapping
 from enface.portrait.view import WORK
 
 BACKDROP = 217
 """The plain grey behind the shipped generator's heads."""
 GAZES = ("natural", "camera", "keep")
+_AS_IT_IS = np.eye(2, 3)
 _REACH = 25.0
 """Centimetres around the skull that any framing can show."""
 
@@ -50,6 +52,8 @@ USUAL = Style()
 class Face(NamedTuple):
     photo: Pyramid
     head: Head
+    to_source: Floats = _AS_IT_IS
+    """2 x 3: from this photo to the one that it was trimmed from."""
 
     def trimmed(self, detail: float) -> "Face":
         """A copy with only the pixels that a portrait with `detail` pixels a centimetre needs."""
@@ -67,7 +71,8 @@ class Face(NamedTuple):
             shrink = 1.15 * detail / head.scale
             piece = cv2.resize(piece, None, fx=shrink, fy=shrink)
             matrix = compose(zooming(shrink), matrix)
-        return Face(Pyramid(piece.copy()), self.head.moved(matrix))
+        back = compose(self.to_source, cv2.invertAffineTransform(matrix))
+        return Face(Pyramid(piece.copy()), self.head.moved(matrix), back)
 
 
 class Layers(NamedTuple):
@@ -80,6 +85,8 @@ class Layers(NamedTuple):
     """Views x 160 x 160 x 2: each view's seen and mirrored share, if the network tells them."""
     surroundings: Callable[[], Pixels]
     """Makes the photo's background, without the person, at the portrait's size."""
+    mapping: Mapping
+    """To the first view's photo."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from enface.arrays import Floats
-from enface.matting.network import CLOTHES, HAIR, SKIN
+from enface.matting.network import CLOTHES, HAIR
 from enface.portrait.maps import WIDE, WIDE_STEP, beyond, blurred, ramp, wide_frame
 from enface.portrait.surround import Surround
 
@@ -19,7 +19,7 @@ class FarSide(NamedTuple):
     outline: Floats
     """The distance beyond the outline up to which the mirror image may add to the person."""
     redrawn: Floats
-    """In 0..1: where that outline replaces the photo's, at the turned jaw, and behind the ear."""
+    """In 0..1: where that outline replaces the photo's, at the turned jaw."""
 
 
 def far_side(surround: Surround, parts: Floats, yaw: float) -> FarSide:
@@ -55,17 +55,7 @@ def far_side(surround: Surround, parts: Floats, yaw: float) -> FarSide:
     covered = np.maximum(stretched, old_edge) * ramp(mirror, 0.5, -0.3) * ramp(yaw, 3, 9)
     mirrored = far * np.maximum.reduce([covered, bare_ear, added, jaw])
 
-    # Hair behind a bare near ear lies at the back of the head, out of a frontal view's sight.
-    tucked = ramp(parts[..., SKIN][np.hypot(x + 8, (y - 1) / 2) < 0.8].mean(), 0.2, 0.5)
-    # A hat, or hair that stands out on the far side too, goes all round the head.
-    around = (parts[..., CLOTHES] * (y < -4) + person * (x > 10) * (y < 3)).sum() * WIDE_STEP**2
-    tied = ramp(tucked * (1 - loose) * ramp(around, 24, 10) * ramp(yaw, 18, 30), 0.4, 0.6)
-    trimmed = tied * ramp(x, -3, -5) * ramp(y, -15, -5)
-    skull = hideable - 0.3 - 12 * ramp(y, 4, 9)
-    without = np.maximum(blurred(beyond(twin[:, ::-1]), 0.4), skull)
-    outline = np.where(x < 0, own + trimmed * (without - own), outline)
-    cut = ramp(trimmed, 0, 0.3) * ramp(outline - own, 0.1, 0.4)
-    return FarSide(mirrored, outline, np.maximum(ramp(jaw, 0.03, 0.35), cut))
+    return FarSide(mirrored, np.where(x < 0, own, outline), ramp(jaw, 0.03, 0.35))
 
 
 def _beyond_neck(own: Floats, exposed: Floats) -> Floats:

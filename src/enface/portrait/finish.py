@@ -46,6 +46,13 @@ def on_backdrop(figure: Pixels) -> tuple[Pixels, Pixels]:
     return cv2.blendLinear(colour, np.full_like(colour, BACKDROP), alpha, 1 - alpha), matte
 
 
+def off_backdrop(image: Pixels, matte: Pixels) -> Pixels:
+    """The inverse of `on_backdrop`."""
+    clear = cv2.cvtColor(255 - matte, cv2.COLOR_GRAY2RGB)
+    figure = cv2.addWeighted(image, 1, clear, -BACKDROP / 255, 0)
+    return cv2.merge([cv2.divide(figure, 255 - clear, scale=255), matte])
+
+
 def on_background(image: Pixels, layers: Layers, background: str) -> Pixels:
     """From a portrait on the plain backdrop. RGBA if transparent."""
     matte = layers.matte

@@ -25,7 +25,7 @@ def fitted(framing: str, person: Floats, missing: Floats) -> Window:
     hair = (person > 0.5) & (missing < 0.5) & (y < 0)
     crown = cv2.dilate(hair.astype(np.float32), np.ones((5, 5), np.uint8))
     # Clothes that run on are less plain to see than a scalp or a neck that does.
-    invented = person * missing * (2 - 1.55 * ramp(y, 10, 15))
+    invented = person * missing * (2 + 3 * ramp(y, 0, -6) - 1.55 * ramp(y, 10, 15))
     sums = cv2.integral(invented - crown)
     half, top = np.meshgrid(np.arange(20, WIDE // 2 + 1), np.arange(WIDE // 2), indexing="ij")
     bottom, left, right = top + 2 * half, WIDE // 2 - half, WIDE // 2 + half
@@ -48,6 +48,4 @@ def profile_maps(view: View) -> tuple[Floats, Floats]:
     inside = WHOLE.read(np.ascontiguousarray(view.cues[..., 2]), WIDE)
     missing = 1 - np.where(x < 0, inside, inside[:, ::-1])
     undrawn = np.maximum(abs(x), abs(y)) > FRAME.span / 2
-    return (person | undrawn).astype(np.float32), np.maximum(
-        missing, 10 * undrawn, dtype=np.float32
-    )
+    return (person | undrawn).astype(np.float32), np.maximum(missing, np.float32(10) * undrawn)

@@ -22,10 +22,13 @@ from enface.portrait.bend import bends, bent
 from enface.portrait.blemish import defect_chance, signs
 from enface.portrait.compose import Composition
 from enface.portrait.drawing import USUAL, Drawing, Face, Layers, Style
-from enface.portrait.finish import on_backdrop, surroundings
+from enface.portrait.finish import off_backdrop, on_backdrop, surroundings
 from enface.portrait.gaze import redirected
 from enface.portrait.light import in_light_of, relit
+from enface.portrait.mapping import Mapping
 from enface.portrait.maps import WHOLE, Window
+from enface.portrait.outline import Draft, Outline
+from enface.portrait.profile import profile_draft
 from enface.portrait.seen import Seen
 from enface.portrait.view import WORK
 from enface.zoo.models import Models
@@ -33,6 +36,8 @@ from enface.zoo.models import Models
 _MOST_VIEWS, _LARGEST_FRAME = 6, 2048
 _FACE = (slice(None), slice(14, 32), slice(12, 28))
 """The part of the fusion network's weights that counts for a view's share."""
+Figure = tuple[Pixels, list[Floats]]
+"""An RGBA draft and its `Picture.origins`, mirrored as the leading view is."""
 
 
 class Picture(NamedTuple):
@@ -63,58 +68,76 @@ class Mover:
     ) -> None:
         self._models, self._template, self._workers, self.style = models, template, workers, style
         self.most_views = 1 if style.keep_pose else _MOST_VIEWS
-        self.digest = " ".join(models[kind].digest for kind in ("matte", "eyes", "portrait"))
+        self.digest = " ".join(
+            models[kind].digest for kind in ("matte", "eyes", "portrait", "outline")
+        )
 
     def styled(self, style: Style) -> "Mover":
         return Mover(self._models, self._template, self._workers, style)
 
     def draw(self, faces: Sequence[Face], size: int) -> Drawing:
         """The first face leads: the portrait has its expression, hair and clothes."""
-        views = list(in_order(partial(self._see, size), faces, min(self._workers, len(faces))))
+        faces = [face.trimmed(self.style.detail(size)) for face in faces]
+        views = list(in_order(self._see, faces, min(self._workers, len(faces))))
         lead, scene = views[0], Composition(views[0])
         head, mirrored = lead.cutout.head, lead.view.mirrored
-        window = framing.FRAMINGS[self.style.framing]
-        if not self.style.steady:
-            maps = (
-                framing.profile_maps(lead.view)
-                if lead.is_profile
-                else (scene.person, scene.missing)
-            )
-            window = framing.fitted(self.style.framing, *maps)
-        work = max(size, math.ceil(WORK * window.span / SPAN))
-        work = min(work, int(_LARGEST_FRAME * window.span / SPAN))
-        window, frame = window.snapped(work)
-
-        if len(views) == 1 and head.turn < 0.1:
-            shape, shares = head.shape[:, :2], np.ones(1)
-            picture = self._unturned(lead, scene, window, work).flipped(mirrored)
-        else:
+        if lead.is_profile:
+            window, work, frame = self._window(size, *framing.profile_maps(lead.view))
             picture, shape, shares = self._frontal(views, frame)
-            picture = picture.within(window, work)
-            if not lead.is_profile:
-                picture = _surrounded(picture.flipped(mirrored), scene, window).flipped(mirrored)
+            picture = picture.flipped(mirrored)
+            outline = self._outline(profile_draft(lead, picture.image, picture.matte))
+            image, matte, origins = picture.within(window, work)
+            figure = off_backdrop(image, matte)
+        else:
+            outline = self._outline(scene.draft())
+            window, work, frame = self._window(size, outline.person, scene.missing)
+            if len(views) == 1 and head.turn < 0.1:
+                shape, shares = head.shape[:, :2], np.ones(1)
+                figure, origins = self._unturned(lead, scene, window, work)
+            else:
+                picture, shape, shares = self._frontal(views, frame)
+                face = picture.within(window, work).flipped(mirrored)
+                figure, origins = _surrounded(face, scene, window)
+        unpainted = window.read(1 - outline.painted, WORK, WHOLE)[..., None]
+        image, matte = on_backdrop(outline.finished(figure, window))
+        picture = Picture(image, matte, [unpainted * x for x in origins]).flipped(mirrored)
 
         landmarks = transform(window.matrix(size), shape)
         origin = np.stack(picture.origins) if picture.origins else None
         behind = _surroundings(lead, scene, window, size)
-        layers = Layers(_resized(picture.matte, size), landmarks, origin, behind)
+        surround = None if lead.is_profile else scene.surround
+        mapping = Mapping(lead.view, surround, outline, window, size, faces[0].to_source)
+        layers = Layers(_resized(picture.matte, size), landmarks, origin, behind, mapping)
         defects = defect_chance(signs(lead, scene, window))
         image = _resized(picture.image, size)
         return Drawing(image, five_points(landmarks), shares, layers, defects)
 
-    def _see(self, size: int, face: Face) -> Seen:
-        photo, head = face.trimmed(self.style.detail(size))
+    def _window(self, size: int, person: Floats, missing: Floats) -> tuple[Window, int, int]:
+        """What the portrait shows, the size at which that is drawn, and the frontal frame's."""
+        window = framing.FRAMINGS[self.style.framing]
+        if not self.style.steady:
+            window = framing.fitted(self.style.framing, person, missing)
+        work = max(size, math.ceil(WORK * window.span / SPAN))
+        work = min(work, int(_LARGEST_FRAME * window.span / SPAN))
+        window, frame = window.snapped(work)
+        return window, work, frame
+
+    def _outline(self, draft: Draft) -> Outline:
+        return Outline.of(self._models["outline"], draft)
+
+    def _see(self, face: Face) -> Seen:
+        photo, head, _ = face
         parts = segment(self._models["matte"], photo, head)
         cutout = Cutout.of(photo.levels[0], head, parts)
         return Seen.of(replace(cutout, head=head.eased(self.style.keep_pose)), self._template)
 
-    def _unturned(self, seen: Seen, scene: Composition, window: Window, size: int) -> Picture:
-        """The photo's own pixels, sampled once. Mirrored as the view is."""
-        image, matte = on_backdrop(scene.unturned(window, size))
-        shown = window.read(1 - scene.missing, WORK, WHOLE)
+    def _unturned(self, seen: Seen, scene: Composition, window: Window, size: int) -> Figure:
+        """The photo's own pixels, sampled once."""
+        figure = scene.completed(window, size)
         landmarks = transform(window.matrix(size), seen.view.shape(seen.cutout.head)[:, :2])
-        image = self._with_gaze(image, seen, landmarks, size / window.span)
-        return Picture(image, matte, [np.dstack([shown, np.zeros_like(shown)])])
+        colour = cv2.cvtColor(figure, cv2.COLOR_RGBA2RGB)
+        figure[..., :3] = self._with_gaze(colour, seen, landmarks, size / window.span)
+        return figure, [np.full((WORK, WORK, 2), (1, 0), np.float32)]
 
     def _frontal(self, views: Sequence[Seen], size: int) -> tuple[Picture, Floats, Floats]:
         """The networks' portrait of the frontal frame, its landmarks, and each view's share."""
@@ -154,12 +177,11 @@ class Mover:
         return redirected(image, eyes, scale, abs(head.angles[0]), head.angles[1], gaze)
 
 
-def _surrounded(face: Picture, scene: Composition, window: Window) -> Picture:
-    """A picture's face among the photo's own hair and body. Mirrored as the view is."""
-    image, matte = on_backdrop(scene.figure(window, face.image, face.matte))
+def _surrounded(face: Picture, scene: Composition, window: Window) -> Figure:
+    """A picture's face among the photo's own hair and body."""
     share, around = scene.origin(window, WORK)
     origins = [share * x + (1 - share) * around * (at == 0) for at, x in enumerate(face.origins)]
-    return Picture(image, matte, origins)
+    return scene.with_face(window, face.image, face.matte), origins
 
 
 def _surroundings(

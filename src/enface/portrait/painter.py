@@ -32,7 +32,7 @@ class Painter:
 
     def draw(self, faces: Sequence[Face], size: int) -> Drawing:
         """A network for one view gives its portraits' mean. One for exactly N gets repeats."""
-        crops = np.stack([PAPER.crop(photo, five_points(head.points)) for photo, head in faces])
+        crops = np.stack([PAPER.crop(photo, five_points(head.points)) for photo, head, _ in faces])
         order = np.arange(len(faces))
         if self._per_call == 1:
             calls = list(order[:, None])

@@ -4,20 +4,22 @@ import math
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, BinaryIO, NamedTuple, Self
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 from PIL import Image
 
 from enface.arrays import Floats, Pixels
 from enface.errors import ModelError
 from enface.faces.align import ARCFACE, Alignment
-from enface.faces.crop import Pyramid, compose, zooming
-from enface.faces.head import Head
-from enface.media.write import encode, write_image
+from enface.faces.crop import compose, transform, zooming
+from enface.media.write import encode, suffix_of, write_image
 from enface.portrait.drawing import Drawing, Layers
 from enface.portrait.finish import PLAIN, on_background
+from enface.portrait.found import Box, Pose
+from enface.portrait.mapping import Mapping
 from enface.portrait.provenance import Provenance
 
 CROPS = {"arcface": ARCFACE}
@@ -32,30 +34,11 @@ def _aligned(image: Pixels, alignment: Alignment, five: Floats) -> Image.Image:
     return Image.fromarray(large).resize((side, side), Image.Resampling.LANCZOS)
 
 
-class Box(NamedTuple):
-    """A face from forehead to chin, in pixels of the photo after its EXIF rotation."""
-
-    left: int
-    top: int
-    right: int
-    bottom: int
-
-    @classmethod
-    def of(cls, head: Head, photo: Pyramid) -> "Box":
-        points = head.points[:, :2].clip(0, photo.levels[0].shape[1::-1]).round().astype(int)
-        return cls(*points.min(0).tolist(), *points.max(0).tolist())
-
-
-class Pose(NamedTuple):
-    """Degrees. Positive: the nose points to the photo's right, up, and the head leans clockwise."""
-
-    yaw: float
-    pitch: float
-    roll: float
-
-    @classmethod
-    def of(cls, head: Head) -> "Pose":
-        return cls(*(round(math.degrees(angle), 1) for angle in head.angles))
+def _points(points: ArrayLike) -> Floats:
+    array = np.asarray(points, float)
+    if array.size and array.shape[1:] != (2,):
+        raise ValueError(f"points must be N x 2, not {array.shape}")
+    return array.reshape(-1, 2)
 
 
 @dataclass(frozen=True)
@@ -107,9 +90,42 @@ class Portrait:
             raise ModelError("this model paints the whole picture, and has no matte or provenance")
         return self.drawing.layers
 
+    @property
+    def landmarks(self) -> Floats:
+        """101 x 2, in this image's pixels, in the order of `DetectedFace.landmarks`."""
+        return transform(self._cropping, self.layers.landmarks)
+
+    @property
+    def matte(self) -> Pixels:
+        """Of this image's size: 255 on the person, and 0 off them."""
+        matrix, size = self._cropping, self.image.size
+        return cv2.warpAffine(self.layers.matte, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+
+    def from_photo(self, points: ArrayLike) -> Floats:
+        """Points of the photo (N x 2) in this image. NaN for those that it does not show."""
+        return transform(self._cropping, self._mapping.from_photo(_points(points)))
+
+    def to_photo(self, points: ArrayLike) -> Floats:
+        """Points of this image (N x 2) in the photo. A hidden one lands on what hides it."""
+        drawn = transform(cv2.invertAffineTransform(self._cropping), _points(points))
+        return self._mapping.to_photo(drawn)
+
+    @property
+    def _cropping(self) -> Floats:
+        """2 x 3: from the portrait as drawn to this image."""
+        if self.finish is None:
+            raise ValueError("a pasted photo or an explanation has no landmarks, matte or mapping")
+        return CROPS[crop].matrix(self.drawing.five) if (crop := self.finish[1]) else np.eye(2, 3)
+
+    @property
+    def _mapping(self) -> Mapping:
+        if len(self.drawing.weights) > 1:
+            raise ValueError("a portrait of several views has no one photo to map to")
+        return self.layers.mapping
+
     def provenance(self) -> Provenance:
         """Which parts were seen, mirrored or invented. It maps the portrait as first drawn."""
-        matte, _, origin, _ = self.layers
+        matte, _, origin, *_ = self.layers
         if origin is None:
             raise ModelError("this model's file tells no provenance; `enface export` its run again")
         return Provenance.of(origin, matte)
@@ -123,13 +139,27 @@ class Portrait:
     def _view_names(self) -> list[str]:
         return []
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, file: str | os.PathLike[str] | BinaryIO, format: str | None = None) -> None:
         """Write a PNG, JPEG, WebP, AVIF or TIFF file, marked as synthesised.
 
+        A path's suffix gives the format. An open file gets `format`, or else PNG.
+
         Raises:
-            OutputError: The suffix is none of these, or the file cannot be written.
+            OutputError: The format is none of these, or the path cannot be written.
         """
-        write_image(self.image, Path(path), self.facts())
+        if not isinstance(file, str | os.PathLike):
+            file.write(self.to_bytes(format or "png"))
+        elif format is not None:
+            raise ValueError("a path's suffix gives its format; `format` is for an open file")
+        else:
+            write_image(self.image, Path(file), self.facts())
+
+    def to_bytes(self, format: str = "png") -> bytes:
+        """The content of a file in one of the formats of `save`."""
+        return encode(self.image, suffix_of(format, self.image.mode == "RGBA"), self.facts())
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Pixels:
+        return np.array(self.image, dtype)
 
     def facts(self) -> dict[str, Any]:
         """What the file notes about the portrait."""

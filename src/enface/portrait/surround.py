@@ -14,7 +14,7 @@ import numpy as np
 from enface.arrays import Floats
 from enface.faces.crop import compose
 from enface.faces.head import rotation
-from enface.faces.landmarks import OUTLINE, indices
+from enface.faces.landmarks import RING, indices
 from enface.matting.cutout import Cutout
 from enface.matting.edges import spread_colours
 from enface.matting.network import HAIR, SKIN
@@ -30,7 +30,6 @@ _NECK_RADIUS = 5.5
 _MOST_TWIST = 1.1
 """How far the throat follows the chin."""
 (_CHIN,) = indices(152)
-_RING = OUTLINE + indices(10, 152)
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class Surround:
         skull[..., 0] -= _OCCIPUT * sine * ramp(x, -2, -8) * ramp(y, -9, -1)
         plain = skull + lower[..., None] * (body - skull)
 
-        beyond_face = beyond_ring(shape[_RING, :2], x, y) - sine * ramp(y, 5, 10)
+        beyond_face = beyond_ring(shape[RING, :2], x, y) - sine * ramp(y, 5, 10)
         scalp = np.hypot(x / 7.4, (y + 2) / 8.6) < 1
         near_ear = (np.hypot(x / 8.9, (y - 0.5) / 6) < 1) & (x < 0)
         known = (beyond_face < 0) | ((scalp | near_ear) & (y < 3.5))

@@ -20,6 +20,8 @@ from enface.recipes.fusion.net import FusionNet
 from enface.recipes.fusion.task import FusionTask
 from enface.recipes.matte.net import MatteNet
 from enface.recipes.matte.task import MatteTask
+from enface.recipes.outline.net import OutlineNet
+from enface.recipes.outline.task import OutlineTask
 from enface.recipes.portrait.net import PortraitNet
 from enface.recipes.portrait.task import PortraitTask
 from enface.training.detector_task import DetectorTask
@@ -79,6 +81,9 @@ PRESETS = {
         PortraitTask,
         Settings(steps=15_000, batch_size=12, rate=0.002, momentum=0.85),
         _FINE_TUNING,
+    ),
+    "outline": Preset(
+        lambda _: OutlineNet(), OutlineTask, Settings(steps=12_000, batch_size=16, rate=0.003), None
     ),
     "fusion": Preset(
         lambda _: FusionNet(),

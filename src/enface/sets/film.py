@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.faces.crop import Pyramid
+from enface.faces.crop import Pyramid, compose, similarity, transform
 from enface.faces.head import Head
 from enface.media.video import Frame, Video
 from enface.pool import in_order
@@ -51,12 +51,15 @@ def _continues(before: Sighting, now: Sighting) -> bool:
 
 
 def smoothed(shot: Sequence[Sighting], mean: Floats) -> Iterator[Head]:
-    """Each frame's head, from a parabola through its neighbours' landmarks."""
+    """Each frame's head, from a parabola through its neighbours' landmarks.
+
+    Those are first carried along with the face's pixels, so that a shaking camera is followed.
+    """
     times = np.array([sighting.time for sighting in shot])
-    for time, sighting in zip(times, shot, strict=True):
+    for at, (time, sighting) in enumerate(zip(times, shot, strict=True)):
         first, last = np.searchsorted(times, [time - 2.5 * _SECONDS, time + 2.5 * _SECONDS])
         offsets = (times[first:last] - time) / _SECONDS
-        seen, near = sighting.head.points, np.array([s.head.points for s in shot[first:last]])
+        seen, near = sighting.head.points, _carried(shot[first:last], at - first)
         moves = (near - seen)[..., :2] / sighting.head.scale
         unlike = moves.var(1).sum(1) / _OTHER_POSE**2
         root = np.exp(-(offsets**2) / 4 - unlike)[:, None]
@@ -64,6 +67,21 @@ def smoothed(shot: Sequence[Sighting], mean: Floats) -> Iterator[Head]:
         change = np.tensordot(blend, near, 1) - seen
         size = np.linalg.norm(change[:, :2], axis=1).mean() / sighting.head.scale
         yield Head.fit(seen + change * min(1, _MOST_CORRECTED / max(size, 1e-9)), mean)
+
+
+def _carried(window: Sequence[Sighting], middle: int) -> Floats:
+    """The landmarks of successive frames, each moved as the face's pixels do up to `middle`."""
+    paths = [np.eye(2, 3)]
+    for before, now in pairwise(window):
+        step = now.motion
+        if step is None:
+            step = similarity(before.head.points[:, :2], now.head.points[:, :2])
+        paths.append(compose(step, paths[-1]))
+    near = np.array([sighting.head.points for sighting in window])
+    for points, path in zip(near, paths, strict=True):
+        onward = compose(paths[middle], cv2.invertAffineTransform(path))
+        points[:, :2] = transform(onward, points[:, :2])
+    return near
 
 
 def film(

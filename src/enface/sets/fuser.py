@@ -7,12 +7,20 @@ import numpy as np
 from PIL import Image
 
 from enface.errors import ImageError, MixedPeopleError, NoFaceError
+from enface.faces.evidence import needed
 from enface.faces.quality import Quality
 from enface.portrait.drawing import Face, Generator
-from enface.portrait.result import Dropped, FusedPortrait, Pose, UsedView
+from enface.portrait.found import Pose
+from enface.portrait.result import Dropped, FusedPortrait, UsedView
 from enface.sets.choose import choose
-from enface.sets.people import MAJORITY, Person, margins, people
+from enface.sets.people import MAJORITY, STRANGER_RATE, Person, Pool, people
 from enface.sets.survey import Sighting, Survey
+
+_CROWD_RATE = 0.018
+"""How often `most_like` may take someone from a crowd that lacks the person."""
+ANOTHER_PERSON = "another person"
+_BACKGROUND = 0.04
+"""The vote of a face with under a third of the size of its picture's largest."""
 
 
 @dataclass(frozen=True)
@@ -74,17 +82,31 @@ def majority(survey: Survey, everyone: Sequence[Person]) -> int:
         return 0
     examples = " and ".join(_place(survey, person[0]) for person in everyone[:2])
     raise MixedPeopleError(
-        f"the views show {len(everyone)} people, such as {examples}, and none has a majority. "
-        "Pick one with --like PHOTO, or take each with --all-faces"
+        f"the views seem to show {len(everyone)} people, such as {examples}, and none has a "
+        "majority. Pick one with --like PHOTO, take each with --all-faces, or vouch for them with "
+        "--same-person"
     )
+
+
+def check_alone(survey: Survey, everyone: Sequence[Person], index: int) -> None:
+    """Raise if someone else is seen about as often, and is not far in the background."""
+    counts = [sum(sighting.vote > _BACKGROUND for sighting in person) for person in everyone]
+    for at, count in enumerate(counts):
+        if at != index and counts[index] <= MAJORITY * (counts[index] + count):
+            places = " and ".join(_place(survey, everyone[x][0]) for x in (index, at))
+            raise MixedPeopleError(
+                f"{places} are seen as often. Pick one with --like PHOTO, or take the largest "
+                "face with --same-person"
+            )
 
 
 def most_like(example: Survey, everyone: Sequence[Person]) -> int:
     """The index of the person who has the largest face of `example`."""
     wanted = [sighting for sighting in people_of(example)[0] if sighting.face == 1]
     wanted = wanted or [sighting for sighting in example.sightings if sighting.face == 1]
-    likeness = [margins(wanted[:50], person[:400]).mean() for person in everyone]
-    if max(likeness) <= 0:
+    bar = needed(min(STRANGER_RATE * len(everyone), _CROWD_RATE), len(everyone))
+    (likeness,) = Pool.of([wanted]).margins(Pool.of(everyone), bar)
+    if likeness.max() <= 0:
         raise NoFaceError(f"no one in the set looks like {_place(example, wanted[0])}")
     return int(np.argmax(likeness))
 
@@ -93,12 +115,12 @@ def subject(survey: Survey, everyone: Sequence[Person], index: int, most: int) -
     distinct = list({sighting.key: sighting for sighting in everyone[index]}.values())
     sharp = np.array([sighting.sharp for sighting in distinct])
     picks, blurred = choose([sighting.head for sighting in distinct], sharp, most)
-    reasons = dict.fromkeys(survey.sightings, "another person")
+    reasons = dict.fromkeys(survey.sightings, ANOTHER_PERSON)
     reasons |= dict.fromkeys(everyone[index], "a copy of another view")
     for sighting, is_blurred in zip(distinct, blurred, strict=True):
         reasons[sighting] = "blurred" if is_blurred else "better views show the same"
     chosen = [distinct[pick] for pick in picks]
-    left = sorted(reasons.keys() - set(chosen), key=lambda s: (s.source, s.time or 0, s.face))
+    left = sorted(reasons.keys() - set(chosen), key=lambda s: (s.picture, s.face))
     dropped = [Dropped(survey.names[s.source], s.time, s.face, reasons[s]) for s in left]
     return Subject(
         survey, index + 1, len(everyone), chosen, survey.faces(chosen), survey.dropped + dropped

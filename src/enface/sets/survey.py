@@ -18,11 +18,12 @@ from enface.faces.head import Head
 from enface.faces.quality import Quality, assess, sharpness
 from enface.faces.recogniser import Recogniser
 from enface.faces.track import FRAME_RATE, Scene, revisit, scenes
-from enface.media.read import ImageSource
+from enface.media.read import ImageSource, in_hand
 from enface.media.search import is_synthesis, members
 from enface.pool import in_order
 from enface.portrait.drawing import Face
-from enface.portrait.result import Box, Dropped
+from enface.portrait.found import Box
+from enface.portrait.result import Dropped
 
 Sources = ImageSource | Iterable[ImageSource]
 """Photos, videos and folders: one, or any number."""
@@ -51,6 +52,13 @@ class Sighting:
     """1 for the largest face of its picture and those nearly as large; less for the background."""
     key: bytes
     """A digest of the face's pixels, which orders views whatever order they came in."""
+    motion: Floats | None
+    """2 x 3: how the face's pixels moved since the frame before, if that was measured."""
+
+    @property
+    def picture(self) -> tuple[int, float]:
+        """The same for the faces of one photo or frame."""
+        return self.source, self.time or 0
 
 
 def facing_right(crop: Pixels, head: Head) -> Pixels:
@@ -112,7 +120,7 @@ class Survey:
     def faces(self, sightings: Sequence[Sighting]) -> list[Face]:
         """The pixels of these sightings, read again where they were not kept."""
         faces = {s: self._kept[s.key] for s in sightings if s.key in self._kept}
-        missing = sorted(set(sightings) - faces.keys(), key=lambda s: (s.source, s.time or 0))
+        missing = sorted(set(sightings) - faces.keys(), key=lambda s: s.picture)
         for source, run in groupby(missing, lambda sighting: sighting.source):
             own = list(run)
             times = list(dict.fromkeys(sighting.time for sighting in own))
@@ -124,11 +132,12 @@ class Survey:
 
     def _list(self, images: Sources) -> None:
         is_one = isinstance(images, str | bytes) or not isinstance(images, Iterable)
+        is_one |= hasattr(images, "read")
         is_one |= isinstance(images, np.ndarray) and images.ndim < 4
         listed: Any = [images] if is_one else images
         for position, image in enumerate(listed):
             if not isinstance(image, str | os.PathLike):
-                self._add(image, position)
+                self._add(in_hand(image), position)
             else:
                 for path in members(Path(image)):
                     self._add(path, str(path))
@@ -160,4 +169,5 @@ class Survey:
                 assess(photo, head, sharp),
                 min(head.scale / scene.heads[0].scale / _AS_LARGE, 1) ** 4,
                 key,
+                scene.motions[number - 1] if scene.motions else None,
             )

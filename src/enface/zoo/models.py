@@ -13,9 +13,9 @@ from enface.errors import ModelError
 
 FORMAT, FORMAT_KEY, KIND_KEY = "1", "enface.format", "enface.kind"
 LINEAGES_KEY, VIEWS_KEY, RECORD_KEY = "enface.lineages", "enface.views", "enface.record"
-KINDS = ("detector", "geometry", "matte", "eyes", "portrait", "fusion", "recogniser")
+KINDS = ("detector", "geometry", "matte", "eyes", "portrait", "outline", "fusion", "recogniser")
 """The shipped networks."""
-QUANTISED, SOURCE_KEY = ("detector", "geometry", "matte", "portrait"), "enface.source"
+QUANTISED, SOURCE_KEY = ("detector", "geometry", "matte", "portrait", "outline"), "enface.source"
 """Those that a CPU runs from an 8-bit copy, which notes the SHA-256 of its source."""
 PAINTERS = ("pft-gan", "set-unet")
 """The papers' networks. Either takes the place of `portrait` and `fusion`."""

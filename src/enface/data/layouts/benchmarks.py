@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from enface.data.layouts.items import DataSet, Item, Pair, Split, Template
-from enface.data.layouts.table import read_table, read_text
 from enface.errors import DataError
 from enface.media.search import walk
+from enface.table import read_table, read_text
 
 T = TypeVar("T")
 _LFW_BOX = (70.0, 60.0, 110.0, 135.0)

@@ -8,7 +8,7 @@ from enface.data.layouts.items import DataSet, Item
 from enface.data.sources import SOURCES, sitting_of
 from enface.errors import DataError
 from enface.media import video
-from enface.media.search import children, is_medium, walk
+from enface.media.search import children, media, walk
 
 TRAINING = {"train", "training"}
 TESTING = {"test", "testing", "dev", "val", "validation"}
@@ -35,7 +35,7 @@ def people(root: Path) -> DataSet:
     """
     parts = _subfolders(root)
     if not parts:
-        loose = any(map(is_medium, children(root)))
+        loose = bool(media(children(root)))
         raise DataError(f"{root}: needs a folder for each person" + loose * ", not loose photos")
     training = [part for part in parts if part.name.lower() in TRAINING]
     testing = [part for part in parts if part.name.lower() in TESTING]

@@ -37,7 +37,7 @@ class Item:
         """The time, pixels and head of each view that shows a face."""
         if self.box is None:
             found = scenes(self.path, finder)
-            yield from ((time, photo, heads[0]) for time, photo, heads in found if heads)
+            yield from ((time, photo, heads[0]) for time, photo, heads, _ in found if heads)
         else:
             photo = Pyramid(read_image(self.path))
             yield from ((None, photo, head) for head in finder.in_box(photo, np.array(self.box)))

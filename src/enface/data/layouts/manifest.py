@@ -6,12 +6,12 @@ from pathlib import Path
 
 from enface.data.layouts.folders import TESTING, TRAINING
 from enface.data.layouts.items import DataSet, Item, Role
-from enface.data.layouts.table import Row, read_table
 from enface.errors import DataError
 from enface.media import video
+from enface.table import PATH_ALIASES, Row, read_table
 
 _ALIASES = {
-    **dict.fromkeys(["file", "filename", "file_name", "file_path", "image", "photo"], "path"),
+    **PATH_ALIASES,
     **dict.fromkeys(["subject", "identity"], "person"),
     "split": "role",
 }
@@ -37,11 +37,8 @@ def read(path: Path) -> DataSet:
 
 
 def _item(row: Row, folder: Path) -> Item:
-    typed = row.text("path", needed=True)
-    spellings = (unicodedata.normalize(form, typed.replace("\\", "/")) for form in ("NFC", "NFD"))
-    paths = (folder / Path(spelling).expanduser() for spelling in (typed, *spellings))
-    if not (path := next((path for path in paths if path.is_file()), None)):
-        raise DataError(f"{row.place}: no file {folder / typed}")
+    if not (path := row.file("path", folder)).is_file():
+        raise DataError(f"{row.place}: no file {path}")
     for column, choices in (("role", _ROLES), ("target", _TRUTHS)):
         if row.text(column).lower() not in choices:
             raise DataError(

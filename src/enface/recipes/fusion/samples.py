@@ -11,7 +11,8 @@ from enface.data.faces import Faces
 from enface.data.samples import Sample
 from enface.data.set_samples import Sets
 from enface.portrait.bend import bends
-from enface.recipes.portrait.samples import Photo, PortraitSamples, cropped, misread
+from enface.recipes.photos import Photo, misread
+from enface.recipes.portrait.samples import PortraitSamples
 
 MOST = 4
 
@@ -62,14 +63,14 @@ class FusionSamples(PortraitSamples):
             pool = np.flatnonzero(labels.trusted & (labels.person == labels.person[first]))
         pool = pool[(turn[pool] > turn[first] - 12) & (pool != first)]
         others = rng.permutation(pool)[: count - 1].tolist() or [first]
-        photos = [self.photographed(index, rng, 0.8 * wild) for index in [first, *others]]
+        photos = [Photo.taken(self.data, index, rng, 0.8 * wild) for index in [first, *others]]
         while len(photos) < count:
-            photos.append(self._spoiled(self.photographed(rng.choice(others), rng, 1), rng))
+            photos.append(self._spoiled(Photo.taken(self.data, rng.choice(others), rng, 1), rng))
         return self.fronts[sitting], photos
 
     def _synthetic(self, count: int, wild: bool, rng: Generator) -> tuple[int, list[Photo]]:
         front, least = self.pick_frontal(rng), rng.choice([0, 30, 60, 60])
-        photos = [self.turned(front, rng, least) for _ in range(count)]
+        photos = [Photo.turned(self.data, front, rng, least) for _ in range(count)]
         return front, sorted(photos, key=lambda photo: photo.head.turn + rng.normal(0, 8))
 
     def _spoiled(self, photo: Photo, rng: Generator) -> Photo:
@@ -82,4 +83,4 @@ class FusionSamples(PortraitSamples):
             image = augment.occlude(image, self.data.scenes, rng, 0.4)
         if rng.random() < 0.2:
             image = cv2.GaussianBlur(image, (0, 0), rng.uniform(1, 3))
-        return cropped(replace(photo, image=image), rng)
+        return replace(photo, image=image).cropped(rng)

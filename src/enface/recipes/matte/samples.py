@@ -32,15 +32,10 @@ class MatteSamples(Samples):
     """Labels are five maps: person, hair, skin, and the trust in the first and in the others."""
 
     def __init__(self, data: Prepared) -> None:
-        self.data = data
-        agreed = np.zeros(len(data.turn))
-        for index, maps in enumerate(data.parts[: len(agreed)]):
-            person = data.tiles[index][::6, ::6, 3] > 30
-            agreed[index] = (maps[::6, ::6, 2] * person).sum() / (255 * person.sum() + 1)
-        self._clean = agreed > 0.96
+        self.data, agreed = data, data.agreed
         turned = 1 + data.turn / 30
         self.pick = Picker(data, agreed**4 * turned, _WHOLE)
-        self.pick_clean = Picker(data, self._clean * turned, _WHOLE) or self.pick
+        self.pick_clean = Picker(data, (agreed > 0.96) * turned, _WHOLE) or self.pick
         self.pick_tight = Picker(data, (agreed == 0) * turned**2, {"fairface": 1})
 
     def draw(self, rng: Generator) -> Sample:

@@ -1,30 +1,20 @@
 """Views in the frontal frame, each with the portrait it should become where one is known."""
 
-from dataclasses import dataclass, replace
-from functools import cache
-
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from enface.arrays import Floats, Pixels
 from enface.data import augment
-from enface.data.faces import TILE, Faces, Picker
+from enface.data.faces import Faces, Picker
 from enface.data.samples import Sample, Samples
-from enface.data.shots import Subject, staged
-from enface.data.sources import SOURCES
-from enface.faces.align import TIGHT, five_points
 from enface.faces.crop import Pyramid
-from enface.faces.head import Head, Placement, mirrored, rotation
+from enface.faces.head import Head
 from enface.faces.surface import frame, sample
-from enface.matting.cutout import Cutout
-from enface.matting.network import segment
 from enface.portrait.light import far_light
-from enface.portrait.seen import Seen
 from enface.portrait.view import WORK, View
-from enface.zoo.models import Models, Network
+from enface.recipes.photos import Photo, misread, within_bounds
 
-_RENDER, _RENDER_SPAN = 232, 38.0
 _KEPT_TARGETS = 6000
 _KINDS = {
     "pair": (0.16, 0.8),  # A real side view and that person's frontal photo.
@@ -34,18 +24,6 @@ _KINDS = {
     "casual": (0.22, 0.2),  # The same for a photo turned as everyday photos are.
 }
 """Each kind's share of the samples, and the size of the geometry errors that it is given."""
-
-
-@dataclass
-class Photo:
-    image: Pixels
-    head: Head
-    bounds: Floats
-    matte: Pixels | None = None
-    """Where the person is, if that is known."""
-
-    def face(self) -> Pixels:
-        return TIGHT.crop(Pyramid(self.image), five_points(self.head.points))
 
 
 class PortraitSamples(Samples):
@@ -101,15 +79,19 @@ class PortraitSamples(Samples):
             index = (self.pick_paired if kind == "pair" else self.pick_profile)(rng)
             front = self.fronts[int(self.data.labels.sitting[index])]
             further = self.data.turn[index] < 50 and rng.random() < 0.4
-            photo = self.turned(index, rng) if further else self.photographed(index, rng, 0.7)
+            photo = (
+                Photo.turned(self.data, index, rng)
+                if further
+                else Photo.taken(self.data, index, rng, 0.7)
+            )
         elif kind == "turned":
-            photo = self.turned(front, rng, rng.choice([10, 20]), rng.choice([50, 92]))
+            photo = Photo.turned(self.data, front, rng, rng.choice([10, 20]), rng.choice([50, 92]))
         else:
             pick = self.pick_side if kind == "side" else self.pick_casual
-            photo = self.photographed(pick(rng), rng, 0)
+            photo = Photo.taken(self.data, pick(rng), rng, 0)
         head = misread(photo.head, rng, _KINDS[kind][1] * photo.head.turn / 80)
         face = photo.face()
-        view, pixels = self.shown(photo if kind == "blend" else cropped(photo, rng), head)
+        view, pixels = self.shown(photo if kind == "blend" else photo.cropped(rng), head)
         target = _evened(self.target(front)[:, :: -1 if view.mirrored else 1])
         return [pixels, target, view.cues, face]
 
@@ -117,7 +99,7 @@ class PortraitSamples(Samples):
         """Some of the side views that are drawn without a truth; any face if there are none."""
         rng, pick = np.random.default_rng(0), self.pick_side or self.pick_frontal
         indices = sorted({pick(rng) for _ in range(most)})
-        return np.stack([self.photographed(index, rng, 0).face() for index in indices])
+        return np.stack([Photo.taken(self.data, index, rng, 0).face() for index in indices])
 
     def some_targets(self, most: int) -> Pixels:
         """Half are those of real pairs, if there are so many."""
@@ -126,32 +108,12 @@ class PortraitSamples(Samples):
         indices = {*paired, *(self.pick_frontal(rng) for _ in range(most - len(paired)))}
         return np.stack([self.target(index) for index in sorted(indices)])
 
-    def photographed(self, index: int, rng: Generator, new_backdrop: float) -> Photo:
-        tile = self.data.tiles[index]
-        image = augment.colour(tile)
-        is_sure = (
-            self.data.labels.matted[index] and SOURCES[self.data.labels.source[index]].whole_heads
-        )
-        matte = tile[..., 3] if is_sure else None
-        if matte is not None and rng.random() < new_backdrop:
-            image = augment.over(tile, augment.backdrop(self.data.scenes, TILE, rng))
-        return Photo(image, self.data.heads[index], self.data.labels.bounds[index], matte)
-
-    def turned(self, index: int, rng: Generator, least: float = 20, most: float = 92) -> Photo:
-        subject = Subject(self.data, index).turned(rng, least, most)
-        place = Placement(subject.head.origin, subject.head.scale, rng.normal(0, 0.15))
-        shot = subject.shoot(place.crop(_RENDER, _RENDER_SPAN), _RENDER, rng)
-        bounds = np.array([0, 0, _RENDER, _RENDER])
-        return Photo(staged(subject, shot, rng), shot.head, bounds, shot.image[..., 3])
-
     def shown(self, photo: Photo, head: Head) -> tuple[View, Pixels]:
         """What the network is shown, as for a user's photo, and the true matte as alpha."""
-        image, head = _within_bounds(photo.image, photo.bounds, head)
-        parts = segment(_matte_network(), Pyramid(image), head)
-        seen = Seen.of(Cutout.of(image, head, parts), self.data.template)
+        seen = photo.seen(head, self.data.template)
         matte = seen.cutout.figure[..., 3].copy()
         if photo.matte is not None:
-            matte, _ = _within_bounds(photo.matte, photo.bounds, head)
+            matte, _ = within_bounds(photo.matte, photo.bounds, head)
         return seen.view, np.dstack([seen.pixels(WORK), seen.view.sample(Pyramid(matte), WORK)])
 
     def target(self, index: int) -> Pixels:
@@ -159,7 +121,7 @@ class PortraitSamples(Samples):
         if index in self._targets:
             return self._targets[index]
         data = self.data
-        tile, head = _within_bounds(data.tiles[index], data.labels.bounds[index], data.heads[index])
+        tile, head = within_bounds(data.tiles[index], data.labels.bounds[index], data.heads[index])
         view = View.of(head, data.template, *tile.shape[:2])
         pixels = view.sample(Pyramid(tile), WORK)
         shown = cv2.inRange(view.cues[..., :3], (0.3, 0, 1), (2, 0.1, 1))
@@ -170,53 +132,12 @@ class PortraitSamples(Samples):
         return target
 
 
-@cache
-def _matte_network() -> Network:
-    return Models(threads=1)["matte"]
-
-
-def _within_bounds(image: Pixels, bounds: Floats, head: Head) -> tuple[Pixels, Head]:
-    left, top, right, bottom = np.ceil(bounds.clip(0, len(image))).astype(int)
-    piece = np.ascontiguousarray(image[top:bottom, left:right])
-    return piece, replace(head, origin=head.origin - [left, top])
-
-
 def _evened(target: Pixels) -> Pixels:
     """With its right side in its left side's light, as a view is."""
     colour = target[..., :3].copy()
     light = far_light(colour, (target[..., 3] & target[..., 4]) / np.float32(255), 0)
     even = cv2.divide(colour, cv2.resize(light.seen, (WORK, WORK)), dtype=cv2.CV_8U)
     return np.dstack([even, target[..., 3:]])
-
-
-def cropped(photo: Photo, rng: Generator) -> Photo:
-    if rng.random() > 0.45:
-        return photo
-    box = augment.tight_box(photo.head.points, photo.head.scale, rng)
-    bounds = np.concatenate(
-        [np.maximum(box[:2], photo.bounds[:2]), np.minimum(box[2:], photo.bounds[2:])]
-    )
-    return replace(photo, bounds=bounds)
-
-
-def misread(head: Head, rng: Generator, amount: float) -> Head:
-    """The head with errors like the geometry network's: a wrong pose, and misplaced landmarks."""
-    amount *= rng.exponential(0.6) + 0.3
-    too_frontal = -0.03 * np.sign(head.angles[0])
-    errors = rng.normal([too_frontal, 0, 0], [0.07, 0.04, 0.015])
-    turn = head.rotation @ rotation(*(amount * errors))
-    points = head.points
-    points[:, :2] += (
-        0.2
-        * amount
-        * head.scale
-        * sample(augment.smooth_noise(24, 7, rng, 2), head.shape[None, :, :2])[0]
-    )
-    shape = (points - [*head.origin, 0]) @ turn / head.scale
-    centre = (head.shape - shape)[:17].mean(0) * [1, 0, 0]
-    origin = head.origin - head.scale * (turn @ centre)[:2]
-    wrong = Head(shape + centre, turn, head.scale, origin)
-    return wrong.with_shape((head.shape + mirrored(head.shape)) / 2 if amount > 0.3 else head.shape)
 
 
 def _vary(

@@ -2,13 +2,18 @@
 
 import csv
 import io
+import os
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from enface.errors import DataError
 
+PATH_ALIASES = dict.fromkeys(
+    ["file", "filename", "file_name", "file_path", "image", "photo"], "path"
+)
 _TITLE_ROWS = 20
 
 
@@ -23,9 +28,16 @@ class Row:
             raise DataError(f"{self.place}: the {column} is empty")
         return self.cells.get(column, "")
 
-    def number(self, column: str) -> float | None:
+    def file(self, column: str, folder: Path) -> Path:
+        """The path, from `folder`, in the spelling that exists, if one does."""
+        typed = self.text(column, needed=True)
+        spellings = (unicodedata.normalize(x, typed.replace("\\", "/")) for x in ("NFC", "NFD"))
+        paths = [folder / os.path.expanduser(spelling) for spelling in (typed, *spellings)]
+        return next((path for path in paths if os.path.isfile(path)), paths[0])
+
+    def number(self, column: str, needed: bool = False) -> float | None:
         """With a decimal point or a decimal comma."""
-        text = self.text(column).replace("\N{MINUS SIGN}", "-").removesuffix("°")
+        text = self.text(column, needed).replace("\N{MINUS SIGN}", "-").removesuffix("°")
         if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
             raise DataError(f"{self.place}: {column} {text!r} is ambiguous; leave out the comma")
         if text and not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
