@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from enface.data.sources import scene_paths
-from enface.data.teachers import Teachers
+from enface.data.teacher_labels.teachers import Teachers
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.media.read import read_image

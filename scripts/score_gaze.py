@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import enface
-from enface.data.teachers import Teachers
+from enface.data.teacher_labels.teachers import Teachers
 from enface.faces.eyes import Eye
 from enface.media.read import read_image
 from enface.portrait.drawing import GAZES

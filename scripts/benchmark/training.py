@@ -25,7 +25,7 @@ def step(data, work):
     command("prepare", "--data", data / "pointing04/train", "-o", work)
     import torch
 
-    from enface.data.people import People
+    from enface.data.people_cache.people import People
     from enface.runs import launch
     from enface.runs.presets import PRESETS
     from enface.training import loop

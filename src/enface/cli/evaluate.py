@@ -43,6 +43,9 @@ def evaluate(
     fid: Annotated[
         str, typer.Option(help="FID's Inception weights, `dinov2` (a download) or `none`.")
     ] = "dinov2",
+    trained_people: Annotated[
+        bool, typer.Option("--trained-people", help="Also score people whom a model trained on.")
+    ] = False,
     detector: DetectorOption = None,
     normal_light: LightOption = 7,
     device: DeviceOption = Device.cpu,
@@ -60,7 +63,8 @@ def evaluate(
         bench = evaluate.open_bench(
             model or ["shipped"], critic or [BUILTIN], detector, device, track
         )
-        results = evaluate.evaluate(data_sets, bench, protocol or [], fid, out, device)
+        trained = set() if trained_people else evaluate.trained_marks(model or [])
+        results = evaluate.evaluate(data_sets, bench, protocol or [], fid, out, device, trained)
     for figure in results["figures"]:
         if as_json:
             emit(json.dumps(figure))

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from enface.cli.options import JsonOption, emit, say
+from enface.cli.options import JsonOption, ModelOption, emit, exit_on_error, say
 from enface.faces.other_detectors import DETECTORS
 from enface.faces.recogniser_records import BUILTIN, RECORDS
 from enface.zoo.hub import DINO, DINO_FILES, HubFile, model_folder
-from enface.zoo.models import KINDS, SHIPPED
+from enface.zoo.models import KINDS, SHIPPED, STEPS_KEY, TRAINING_KEY, Models, Session
 
 
 class Row(NamedTuple):
@@ -18,13 +19,32 @@ class Row(NamedTuple):
     """None where the user gives the file, which may be any of its makers' variants."""
     licence: str
     source: str
+    training: dict[str, Any] | None = None
+    """How it was trained, if its file says."""
 
 
-def _rows() -> Iterator[Row]:
+def _training(path: Path) -> dict[str, Any] | None:
+    notes = Session(path).notes
+    if TRAINING_KEY not in notes:
+        return None
+    return {"steps": int(notes[STEPS_KEY]), **json.loads(notes[TRAINING_KEY])}
+
+
+def _rows(model: Path | None) -> Iterator[Row]:
+    if model:
+        models = Models(model)
+        for kind in models.own:
+            path = models.files[kind]
+            size = round(path.stat().st_size / 1e6, 1)
+            yield Row("own", kind, size, "yours", str(path), _training(path))
+        return
     for kind in KINDS:
-        size = sum(path.stat().st_size for path in SHIPPED.glob(f"{kind}.*")) / 1e6
-        name = BUILTIN if kind == "recogniser" else "shipped"
-        yield Row(name, kind, round(size, 1), "Apache-2.0", "in the package")
+        size = round(sum(path.stat().st_size for path in SHIPPED.glob(f"{kind}.*")) / 1e6, 1)
+        name, training = (
+            BUILTIN if kind == "recogniser" else "shipped",
+            _training(SHIPPED / f"{kind}.onnx"),
+        )
+        yield Row(name, kind, size, "Apache-2.0", "in the package", training)
     for role, records in (("recogniser", RECORDS), ("detector", DETECTORS)):
         for name, record in records.items():
             if name != BUILTIN:
@@ -33,10 +53,18 @@ def _rows() -> Iterator[Row]:
     yield Row("dinov2", "features", DINO_FILES[1].megabytes, "Apache-2.0", f"huggingface.co/{DINO}")
 
 
-def models(as_json: JsonOption = False) -> None:
+def models(model: ModelOption = None, as_json: JsonOption = False) -> None:
     """List each model's size, licence and source, and the folder that downloads go to."""
-    for row in _rows():
+    with exit_on_error(2):
+        rows = [*_rows(model)]
+    for row in rows:
         size = "your file" if row.megabytes is None else f"{row.megabytes:g} MB"
         line = f"{row.name:11}{row.role:11}{size:>9}  {row.licence:24}{row.source}"
+        if known := row.training:
+            networks = ", ".join(f"{kind} {digest}" for kind, digest in known["networks"].items())
+            line += (
+                f"\n{'':11}{known['steps']} steps at commit {known['commit']}, data {known['data']}"
+            )
+            line += f", on {networks}" * bool(networks)
         emit(json.dumps(row._asdict()) if as_json else line)
     say(f"Downloads go to {model_folder()}. Set ENFACE_MODELS for another folder.")

@@ -25,6 +25,15 @@ def _setting(text: str, *names: str, panel: str | None = None) -> Any:
 
 
 _PAPERS, _PFT, _SET, _VGG = "Both papers", "pft-gan", "set-unet", "vgg-simplex"
+KeepOutOption = Annotated[
+    float | None,
+    typer.Option(
+        min=0,
+        max=0.9,
+        help="The share of people kept out for evaluation, where the data has no split.",
+        show_default="0.1; all of a benchmark",
+    ),
+]
 
 
 def prepare(
@@ -38,19 +47,21 @@ def prepare(
     ] = None,
     detector: DetectorOption = None,
     normal_light: LightOption = 7,
+    keep_out: KeepOutOption = None,
 ) -> None:
     """Find and align the training faces, once. Run it again to finish, or to take in changes."""
     with needing("train"):
         if teachers is None:
-            from enface.data.gather import gather
             from enface.data.layouts import open_data
+            from enface.data.layouts.split import for_training
+            from enface.data.people_cache.gather import gather
 
-            data_sets = [open_data(spec, normal_light) for spec in data]
+            data_sets = [for_training(open_data(x, normal_light), keep_out, say) for x in data]
             faces = gather(data_sets, out, detector, track, say)
         elif len(data) > 1 or detector:
             raise typer.BadParameter("--teachers takes one --data, and no --detector")
         else:
-            from enface.data import prepare
+            from enface.data.teacher_labels import prepare
 
             faces = prepare.prepare(Path(data[0]), teachers, out, track)
         say(f"{out}: {faces} faces")
@@ -62,7 +73,7 @@ def relabel(
 ) -> None:
     """Label the prepared profiles, and the scenes' false faces, with trained networks."""
     with needing("train"):
-        from enface.data import prepared, relabel
+        from enface.data.teacher_labels import prepared, relabel
 
         finder = Finder(Models(model))
         say(f"{data}: {relabel.relabel(prepared.Prepared(data), finder, track)} trusted faces")
@@ -74,7 +85,7 @@ def train(
         str,
         typer.Argument(
             help="pft-gan, set-unet, vgg-simplex, portrait, fusion, detector, geometry, matte, "
-            "eyes or recogniser."
+            "eyes, outline or recogniser."
         ),
     ],
     data: Annotated[list[str] | None, _setting(f"{DATA_HELP} Or a prepared folder.")] = None,
@@ -94,6 +105,10 @@ def train(
     workers: Annotated[int | None, _setting("Extra processes that make samples.")] = None,
     save_steps: Annotated[int | None, _setting("Steps between checkpoints.")] = None,
     minutes: Annotated[float | None, _setting("Save and stop after this long.")] = None,
+    resume_changed: Annotated[
+        bool, typer.Option("--resume-changed", help="Go on although the settings have changed.")
+    ] = False,
+    keep_out: KeepOutOption = None,
     detector: DetectorOption = None,
     normal_light: Annotated[int | None, _setting("Multi-PIE's normal illumination.")] = None,
     width: Annotated[float | None, _setting("A share of the channels.", panel=_PAPERS)] = None,
@@ -131,14 +146,14 @@ def train(
     flags = {
         name: value
         for name, value in context.params.items()
-        if name not in ("preset", "config") and value not in (None, (), [])
+        if name not in ("preset", "config", "resume_changed") and value not in (None, (), [])
     }
     with needing("train"):
         from enface.runs.launch import launch, settle
 
         with exit_on_error(2):
             settings = settle(preset, config, flags)
-        launch(preset, settings, track, say)
+        launch(preset, settings, track, say, resume_changed)
 
 
 def export(

@@ -8,7 +8,18 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from torch.utils.data import Dataset
 
+from enface.errors import DataError
+
 Sample = dict[str, NDArray[Any]]
+Shares = dict[str, float]
+"""How often each named kind of sample is drawn."""
+
+
+def one_of(shares: Shares, rng: Generator) -> str:
+    """A kind, by its share. They need not sum to 1."""
+    if not (total := sum(shares.values())):
+        raise DataError("the data has none of the kinds of sample that have a share")
+    return str(rng.choice(list(shares), p=np.divide(list(shares.values()), total)))
 
 
 class Samples(Dataset[Sample], ABC):

@@ -1,11 +1,12 @@
 """Run the protocols of some data sets, for several models and critics, and write the report."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
 
 from enface.data.layouts.items import DataSet
+from enface.data.layouts.split import without_trained
 from enface.errors import DataError, ModelError
 from enface.evaluation import report
 from enface.evaluation.bench import Bench
@@ -17,7 +18,7 @@ from enface.faces.recogniser_records import choose
 from enface.frontalizer import generator_of
 from enface.pool import Track
 from enface.runs.convert import convert
-from enface.zoo.models import Models
+from enface.zoo.models import PEOPLE_KEY, Models
 
 
 def open_bench(
@@ -34,6 +35,14 @@ def open_bench(
         _named(readers, [reader.choice.name for reader in readers], critics),
         track,
     )
+
+
+def trained_marks(models: Sequence[str]) -> set[str]:
+    """Of the people whom any network of these models was trained on."""
+    loaded = [Models(spec) for spec in models if spec != "shipped"]
+    return {
+        x for own in loaded for kind in own.own for x in own[kind].notes.get(PEOPLE_KEY, "").split()
+    }
 
 
 def _named(things: Sequence[Any], short: Sequence[str], full: Sequence[str]) -> dict[str, Any]:
@@ -57,8 +66,12 @@ def evaluate(
     fid: str,
     out: Path,
     device: str,
+    trained: Container[str] = (),
 ) -> dict[str, Any]:
-    """Write `results.json` and `report.html` in `out`, and return what the first holds."""
+    """Write `results.json` and `report.html` in `out`, and return what the first holds.
+
+    People with a mark among `trained` are left out.
+    """
     if unknown := set(protocols) - PROTOCOLS.keys():
         raise DataError(f"{', '.join(sorted(unknown))}: protocols are {', '.join(PROTOCOLS)}")
     report.check_folder(out)
@@ -71,12 +84,17 @@ def evaluate(
             if fid != "dinov2":
                 raise
             notes.append(f"No Fréchet distance was measured: {error}")
-    for data, names in plans:
+    for whole, names in plans:
+        data, left = without_trained(whole, trained)
+        if left:
+            notes.append(f"{data.name}: left out {left} people whom a model was trained on.")
         own = [section for name in names for section in PROTOCOLS[name](data, bench)]
         if not own:
             raise DataError(
                 f"{data.name}: nothing to evaluate by {' or '.join(names)}. People need several "
                 "photos each, and those marked for training are left out"
+                + bool(left)
+                * f", as are {left} whom a model was trained on (see --trained-people)"
             )
         for section in own:
             section.close(features)

@@ -78,7 +78,7 @@ class Outline(NamedTuple):
     def of(cls, network: Network, draft: Draft) -> "Outline":
         flow, outside, paint, lacking = (x[0] for x in network(draft.maps()[None]))
         paint = 127.5 * (cv2.merge(list(paint)) + 1)
-        return cls(cv2.merge(list(flow)), outside[0], paint, blurred(lacking[0], 0.3))
+        return cls(cv2.merge(list(flow)), outside[0], paint, ramp(blurred(lacking[0], 0.3), 0.4, 1))
 
     @property
     def person(self) -> Floats:

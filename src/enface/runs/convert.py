@@ -25,21 +25,23 @@ def convert(source: str, out: Path) -> dict[Path, float]:
     """The files written, each with its largest difference from torch, as a share of the output."""
     kind, _, folder = source.partition(":")
     nets: dict[Path, Net]
+    notes: dict[str, str] = {}
     if kind == "mtcnn":
         nets = {out / f"{stage}.onnx": MtcnnStage(Path(folder), stage) for stage in SIDES}
     elif out.suffix.lower() != ".onnx":
         raise OutputError(f"{out}: give a file that ends in .onnx")
     elif Path(source).is_dir() or Path(source).suffix == ".checkpoint":
-        nets = {out: _trained(Path(source))}
+        net, notes = _trained(Path(source))
+        nets = {out: net}
     else:
         nets = {out: Frozen(choose(source))}
     for path in nets:
         if path.is_file() and FORMAT_KEY.encode() not in path.read_bytes():
             raise OutputError(f"{path}: exists and is not enface's; give another name")
-    return {path: _checked_export(net.eval(), path) for path, net in nets.items()}
+    return {path: _checked_export(net.eval(), path, notes) for path, net in nets.items()}
 
 
-def _trained(source: Path) -> Net:
+def _trained(source: Path) -> tuple[Net, dict[str, str]]:
     paths = sorted(source.glob("*.checkpoint")) if source.is_dir() else [source]
     if len(paths) != 1 or paths[0].stem not in PRESETS:
         raise ModelError(
@@ -49,10 +51,10 @@ def _trained(source: Path) -> Net:
     with checkpoint.opened(paths[0]) as state:
         net = preset.net(preset.settings.changed(state.get("settings", {})))
         net.load_state_dict({name: state["average"][f"module.{name}"] for name in net.state_dict()})
-    return net
+    return net, state.get("notes", {})
 
 
-def _checked_export(net: Net, path: Path) -> float:
+def _checked_export(net: Net, path: Path, notes: dict[str, str]) -> float:
     generator = torch.Generator().manual_seed(0)
     inputs = [
         (torch.rand(x.shape, generator=generator) * (255 if x.dtype == torch.uint8 else 1)).to(x)
@@ -62,7 +64,7 @@ def _checked_export(net: Net, path: Path) -> float:
         result = net(*inputs)
     wanted = [x.double().numpy() for x in (result if isinstance(result, tuple) else [result])]
     with atomic(path) as partial:
-        export(net, partial, half=False)
+        export(net, partial, half=False, notes=notes)
         outputs = Session(partial)(*(x.numpy() for x in inputs))
         gaps = [
             np.abs(a - b).max() / max(np.abs(b).max(), 1e-9)

@@ -6,12 +6,15 @@ from typing import Any
 
 import torch
 
-from enface.data import people, prepared
 from enface.data.faces import Faces
-from enface.data.gather import gather
 from enface.data.layouts import open_data
+from enface.data.layouts.split import for_training
+from enface.data.people_cache import people
+from enface.data.people_cache.gather import gather
+from enface.data.teacher_labels import prepared
 from enface.errors import DataError
 from enface.pool import Track
+from enface.runs import record
 from enface.runs.presets import preset_of
 from enface.training import loop
 from enface.training.export import load_weights
@@ -42,11 +45,17 @@ def settle(name: str, config: Path | None, flags: Mapping[str, Any]) -> Settings
     return on_top(preset.settings.changed(preset.on_people))
 
 
-def launch(name: str, settings: Settings, track: Track, tell: Callable[[str], None]) -> None:
+def launch(
+    name: str, settings: Settings, track: Track, tell: Callable[[str], None], changed: bool = False
+) -> None:
+    """Train, or resume. With `changed`, a run may go on under other settings than it had."""
     preset, run = preset_of(name), Path(settings.out or "")
+    for change in record.changes(run / f"{name}.checkpoint", settings, changed):
+        tell(f"changed: {change}")
     torch.manual_seed(settings.seed)
     net = preset.net(settings)
-    task = preset.task(net, _faces(settings, run, track, tell), settings)
+    faces = _faces(settings, run, track, tell)
+    task = preset.task(net, faces, settings)
     if settings.init is not None:
         folder = SHIPPED if settings.init == "shipped" else Path(settings.init)
         load_weights(net, folder if folder.is_file() else folder / f"{name}.onnx")
@@ -54,7 +63,12 @@ def launch(name: str, settings: Settings, track: Track, tell: Callable[[str], No
     tell(f"{name}: {count:.1f} million weights, {settings.steps} steps on {settings.device}")
     if settings.device == "cpu" and getattr(settings, "width", 0) > 0.5:
         tell("At this size a step takes seconds on a CPU. See --width, --steps and --device.")
-    loop.train(task, settings, run, lambda row: tell("  ".join(f"{k} {v}" for k, v in row.items())))
+
+    def report(row: Mapping[str, Any]) -> None:
+        tell("  ".join(f"{key} {value}" for key, value in row.items()))
+
+    record.write_settings(run / f"{name}.settings.toml", settings)
+    loop.train(task, settings, run, report, record.notes(name, settings, faces))
 
 
 def _faces(settings: Settings, run: Path, track: Track, tell: Callable[[str], None]) -> Faces:
@@ -64,7 +78,10 @@ def _faces(settings: Settings, run: Path, track: Track, tell: Callable[[str], No
         if len(settings.data) > 1:
             raise DataError("a prepared folder goes alone; give `enface prepare` all the data sets")
         return (people.People if caches else prepared.Prepared)(Path(settings.data[0]))
-    data_sets = [open_data(spec, settings.normal_light) for spec in settings.data]
+    data_sets = [
+        for_training(open_data(spec, settings.normal_light), settings.keep_out, tell)
+        for spec in settings.data
+    ]
     accelerator = loop.engine(settings)
     if accelerator.is_main_process:
         tell(f"{gather(data_sets, run, settings.detector, track, tell)} faces")

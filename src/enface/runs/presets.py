@@ -7,28 +7,41 @@ from typing import Any
 from enface.errors import DataError
 from enface.faces.recogniser_records import choose
 from enface.nets.base import Net
-from enface.nets.detector import DetectorNet
 from enface.nets.frozen import Frozen
-from enface.nets.geometry import GeometryNet
-from enface.nets.pft_gan import PftGan
-from enface.nets.recogniser import RecogniserNet
-from enface.nets.set_unet import SetUNet
-from enface.nets.vgg import SimplexVgg
+from enface.recipes.detector import settings as detector
+from enface.recipes.detector.losses import DetectorTask
+from enface.recipes.detector.net import DetectorNet
+from enface.recipes.eyes import settings as eyes
+from enface.recipes.eyes.losses import EyeTask
 from enface.recipes.eyes.net import EyeNet
-from enface.recipes.eyes.task import EyeTask
+from enface.recipes.fusion import settings as fusion
+from enface.recipes.fusion.losses import FusionTask
 from enface.recipes.fusion.net import FusionNet
-from enface.recipes.fusion.task import FusionTask
+from enface.recipes.geometry import settings as geometry
+from enface.recipes.geometry.losses import GeometryTask
+from enface.recipes.geometry.net import GeometryNet
+from enface.recipes.matte import settings as matte
+from enface.recipes.matte.losses import MatteTask
 from enface.recipes.matte.net import MatteNet
-from enface.recipes.matte.task import MatteTask
+from enface.recipes.outline import settings as outline
+from enface.recipes.outline.losses import OutlineTask
 from enface.recipes.outline.net import OutlineNet
-from enface.recipes.outline.task import OutlineTask
+from enface.recipes.pft_gan import settings as pft_gan
+from enface.recipes.pft_gan.losses import PftTask
+from enface.recipes.pft_gan.net import PftGan
+from enface.recipes.portrait import settings as portrait
+from enface.recipes.portrait.losses import PortraitTask
 from enface.recipes.portrait.net import PortraitNet
-from enface.recipes.portrait.task import PortraitTask
-from enface.training.detector_task import DetectorTask
-from enface.training.geometry_task import GeometryTask
-from enface.training.paper_tasks import PftTask, SetTask, SimplexTask
-from enface.training.recogniser_task import RecogniserTask
-from enface.training.settings import PftSettings, SetSettings, Settings, SimplexSettings
+from enface.recipes.recogniser import settings as recogniser
+from enface.recipes.recogniser.losses import RecogniserTask
+from enface.recipes.recogniser.net import RecogniserNet
+from enface.recipes.set_unet import settings as set_unet
+from enface.recipes.set_unet.losses import SetTask
+from enface.recipes.set_unet.net import SetUNet
+from enface.recipes.vgg_simplex import settings as vgg_simplex
+from enface.recipes.vgg_simplex.losses import SimplexTask
+from enface.recipes.vgg_simplex.net import SimplexVgg
+from enface.training.settings import Settings
 from enface.training.task import Task
 
 
@@ -43,60 +56,32 @@ class Preset:
     """Other defaults on a user's own people. None if it needs the teachers' labels."""
 
 
-def _pft_gan(settings: PftSettings) -> PftGan:
+def _pft_gan(settings: pft_gan.PftSettings) -> PftGan:
     encoders = [Frozen(choose(spec)) for spec in settings.encoder]
     return PftGan(encoders, settings.width, settings.fat, settings.seed_size)
 
 
-def _set_unet(settings: SetSettings) -> SetUNet:
+def _set_unet(settings: set_unet.SetSettings) -> SetUNet:
     uses_features = settings.feature_matching or settings.triplet
     lineages = [choose(settings.loss_network).lineage] if uses_features else []
     return SetUNet(settings.width, settings.attention, settings.views, lineages)
 
 
 _FINE_TUNING = {"init": "shipped", "steps": 1000, "rate": 0.0003}
-_ADAM: dict[str, Any] = {"optimiser": "adam", "rate": 1e-4, "momentum": 0.5}
 PRESETS = {
-    "pft-gan": Preset(_pft_gan, PftTask, PftSettings(steps=200_000, batch_size=8, **_ADAM)),
-    "set-unet": Preset(_set_unet, SetTask, SetSettings(steps=200_000, batch_size=8, **_ADAM)),
+    "pft-gan": Preset(_pft_gan, PftTask, pft_gan.SETTINGS),
+    "set-unet": Preset(_set_unet, SetTask, set_unet.SETTINGS),
     "vgg-simplex": Preset(
-        lambda settings: SimplexVgg(settings.width, settings.features),
-        SimplexTask,
-        SimplexSettings(steps=50_000, batch_size=64, rate=0.002),
+        lambda x: SimplexVgg(x.width, x.features), SimplexTask, vgg_simplex.SETTINGS
     ),
-    "detector": Preset(
-        lambda _: DetectorNet(), DetectorTask, Settings(steps=5000, batch_size=32, rate=0.004), None
-    ),
-    "geometry": Preset(
-        lambda _: GeometryNet(), GeometryTask, Settings(steps=3500, batch_size=32, rate=0.003), None
-    ),
-    "matte": Preset(
-        lambda _: MatteNet(), MatteTask, Settings(steps=17_000, batch_size=16, rate=0.004), None
-    ),
-    "eyes": Preset(
-        lambda _: EyeNet(), EyeTask, Settings(steps=3000, batch_size=64, rate=0.004), None
-    ),
-    "portrait": Preset(
-        lambda _: PortraitNet(),
-        PortraitTask,
-        Settings(steps=15_000, batch_size=12, rate=0.002, momentum=0.85),
-        _FINE_TUNING,
-    ),
-    "outline": Preset(
-        lambda _: OutlineNet(), OutlineTask, Settings(steps=12_000, batch_size=16, rate=0.003), None
-    ),
-    "fusion": Preset(
-        lambda _: FusionNet(),
-        FusionTask,
-        Settings(steps=1200, batch_size=8, rate=0.004, momentum=0.85),
-        _FINE_TUNING,
-    ),
-    "recogniser": Preset(
-        lambda _: RecogniserNet(),
-        RecogniserTask,
-        Settings(steps=7000, batch_size=48, rate=0.004),
-        None,
-    ),
+    "detector": Preset(lambda _: DetectorNet(), DetectorTask, detector.SETTINGS, None),
+    "geometry": Preset(lambda _: GeometryNet(), GeometryTask, geometry.SETTINGS, None),
+    "matte": Preset(lambda _: MatteNet(), MatteTask, matte.SETTINGS, None),
+    "eyes": Preset(lambda _: EyeNet(), EyeTask, eyes.SETTINGS, None),
+    "portrait": Preset(lambda _: PortraitNet(), PortraitTask, portrait.SETTINGS, _FINE_TUNING),
+    "outline": Preset(lambda _: OutlineNet(), OutlineTask, outline.SETTINGS, None),
+    "fusion": Preset(lambda _: FusionNet(), FusionTask, fusion.SETTINGS, _FINE_TUNING),
+    "recogniser": Preset(lambda _: RecogniserNet(), RecogniserTask, recogniser.SETTINGS, None),
 }
 
 

@@ -25,6 +25,8 @@ _TWO_PROFILES = (50, 70), (1, 1.07)
 """The lesser turn, and the factor on that share."""
 _BY_COSINE = 0, 0.48, 0.48
 """Across poses, good faces do not collapse, so their cosine counts too, with this share."""
+_NEARLY_SURE = 0.55
+"""A cosine that good photos of strangers seldom pass, even in profile. More is evidence."""
 _COSINE_SCALE = 2.3
 """Strangers' cosines across poses, over their evidence."""
 
@@ -48,6 +50,7 @@ class Pool(NamedTuple):
         found, cosines = evidence(self.traits, other.traits), self.templates @ other.templates.T
         good = np.outer(1 - self.traits[:, -1], 1 - other.traits[:, -1])
         found += good * np.interp(gaps, _GAPS, _BY_COSINE) * (cosines / _COSINE_SCALE - found)
+        found += good * 0.4 * (cosines - _NEARLY_SURE).clip(0)
         profiles = np.interp(np.minimum.outer(self.turns, other.turns), *_TWO_PROFILES)
         return found - bar * profiles * np.interp(gaps, _GAPS, _NEEDED)
 

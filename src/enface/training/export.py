@@ -21,7 +21,7 @@ from enface.zoo.models import FORMAT, FORMAT_KEY, KIND_KEY
 _HALF = ".half"
 
 
-def export(net: Net, path: Path, half: bool = True) -> None:
+def export(net: Net, path: Path, half: bool = True, notes: dict[str, str] | None = None) -> None:
     """Write `net` with its weights under their own names, so that `load_weights` can resume it.
 
     `half` stores kernels in 16 bits. ONNX Runtime widens them on load.
@@ -55,7 +55,9 @@ def export(net: Net, path: Path, half: bool = True) -> None:
     forget_sources(model.graph)
     if half:
         halve_kernels(model.graph)
-    helper.set_model_props(model, {FORMAT_KEY: FORMAT, KIND_KEY: net.kind, **net.notes()})
+    helper.set_model_props(
+        model, {FORMAT_KEY: FORMAT, KIND_KEY: net.kind, **net.notes(), **(notes or {})}
+    )
     with atomic(path) as partial:
         partial.write_bytes(model.SerializeToString())
 

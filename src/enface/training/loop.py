@@ -19,6 +19,7 @@ from enface.training.journal import Journal, Report
 from enface.training.optimiser import Optimiser
 from enface.training.settings import Settings
 from enface.training.task import Task
+from enface.zoo.models import STEPS_KEY
 
 _REPORT_STEPS, _PICTURE_STEPS = 50, 250
 _REPORT_SECONDS, _SAVE_SECONDS = 120, 900
@@ -26,7 +27,10 @@ _REPORT_SECONDS, _SAVE_SECONDS = 120, 900
 
 
 def engine(settings: Settings) -> Accelerator:
-    fast_bf16 = settings.device != "cpu" or torch.cpu._is_avx512_bf16_supported()
+    if settings.device == "cpu":
+        fast_bf16 = torch.cpu._is_avx512_bf16_supported()
+    else:
+        fast_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     bf16 = settings.precision == "bf16" or (settings.precision == "auto" and fast_bf16)
     AcceleratorState._reset_state()  # It would refuse a second precision in one process.
     return Accelerator(
@@ -36,11 +40,13 @@ def engine(settings: Settings) -> Accelerator:
     )
 
 
-def train(task: Task, settings: Settings, run: Path, report: Report) -> None:
+def train(
+    task: Task, settings: Settings, run: Path, report: Report, notes: dict[str, str] | None = None
+) -> None:
     """Train to `settings.steps`, from the checkpoint in `run` if there is one, and export there.
 
     `report` gets the step and the mean losses every 50 steps. The exported network is a moving
-    average of the trained one.
+    average of the trained one, and has `notes` as metadata.
     """
     accelerator, name = engine(settings), task.net.kind
     deadline = time.monotonic() + 60 * (settings.minutes or math.inf)
@@ -59,10 +65,13 @@ def train(task: Task, settings: Settings, run: Path, report: Report) -> None:
             start = int(state["step"])
     model = accelerator.prepare(task)
 
-    def save(step: int) -> None:
+    def save(step: int, exporting: bool) -> None:
         state = {key: part.state_dict() for key, part in parts.items()}
-        checkpoint.save(path, {"step": step, "settings": settings.model_dump(mode="json"), **state})
-        export(average.module, run / f"{name}.onnx")  # type: ignore[arg-type]
+        own = (notes or {}) | {STEPS_KEY: str(step)}
+        dumped = settings.model_dump(mode="json")
+        checkpoint.save(path, {"step": step, "settings": dumped, "notes": own, **state})
+        if exporting:
+            export(average.module, run / f"{name}.onnx", notes=own)  # type: ignore[arg-type]
 
     size, processes = settings.batch_size, accelerator.num_processes
     first = start * size * processes + accelerator.process_index
@@ -74,10 +83,10 @@ def train(task: Task, settings: Settings, run: Path, report: Report) -> None:
             journal = stack.enter_context(closing(Journal(run, name, start, report)))
             if start:
                 report({"resumed at step": start})
-        saved = time.monotonic()
+        saved = exported = time.monotonic()
         for step, loaded in enumerate(loader, start + 1):
             batch = {key: value.to(accelerator.device) for key, value in loaded.items()}
-            losses = model(batch)
+            losses = {k: settings.loss_weights.get(k, 1) * x for k, x in model(batch).items()}
             accelerator.backward(sum(losses.values()))
             if not torch.nn.utils.clip_grad_norm_(task.parameters(), 20).isfinite():
                 raise DataError(f"{run}: diverged at step {step}; go on with a lower --rate")
@@ -95,8 +104,11 @@ def train(task: Task, settings: Settings, run: Path, report: Report) -> None:
             journal.add(losses)
             saving = last or step % settings.save_steps == 0 or now - saved > _SAVE_SECONDS
             if saving:
-                save(step)
+                # An export takes seconds on the CPU, in which a GPU would idle.
+                exporting = last or settings.device == "cpu" or now - exported > _SAVE_SECONDS
+                save(step, exporting)
                 saved = time.monotonic()
+                exported = saved if exporting else exported
             if saving or step % _REPORT_STEPS == 0 or now - journal.written > _REPORT_SECONDS:
                 shown = saving or step % _PICTURE_STEPS == 0
                 with torch.no_grad(), accelerator.autocast():

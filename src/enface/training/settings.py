@@ -1,20 +1,19 @@
 """Everything that a training can be told: a preset's values, then a TOML file's, then flags."""
 
-import re
+import json
 import tomllib
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from enface.data.layouts.multipie import NORMAL_LIGHT
 from enface.errors import DataError
-from enface.faces.recogniser_records import BUILTIN
 
 Weight = Annotated[float, Field(ge=0)]
 Names = Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str) else x)]
-MAX_VIEWS = 64
 
 
 class Settings(BaseModel):
@@ -38,6 +37,11 @@ class Settings(BaseModel):
     save_steps: int = Field(default=500, ge=1)
     minutes: float | None = Field(default=None, gt=0)
     """Save and stop after this long. The same command goes on from there."""
+    keep_out: float | None = Field(default=None, ge=0, lt=1)
+    """The share of people kept out for evaluation, where the data has no split of its own."""
+    loss_weights: dict[str, Weight] = {}
+    shares: dict[str, Weight] = {}
+    """Of the kinds of sample. A change to either table needs only the entries that differ."""
 
     def rate_at(self, step: int) -> float:
         """Adam's is constant. Muon's warms up, holds, and falls over the last 60% of the run."""
@@ -49,6 +53,15 @@ class Settings(BaseModel):
     def changed(self, changes: Mapping[str, Any], origin: str = "") -> Self:
         """A copy with these values, checked. `origin` names them in a message."""
         renamed = {name.replace("-", "_"): value for name, value in changes.items()}
+        for table in ("loss_weights", "shares"):
+            known, given = getattr(self, table), renamed.get(table)
+            if isinstance(given, Mapping):
+                if unknown := given.keys() - known.keys():
+                    takes = ", ".join(known) or "none"
+                    raise DataError(
+                        f"{origin}{min(unknown)} is not one of this preset's {table}: {takes}"
+                    )
+                renamed[table] = known | given
         try:
             return self.model_validate(self.model_dump() | renamed)
         except ValidationError as error:
@@ -60,6 +73,17 @@ class Settings(BaseModel):
                     f"{origin}{name} is not for this preset, which takes {known}"
                 ) from error
             raise DataError(f"{origin}{name} {fault['input']!r}: {fault['msg']}") from error
+
+    def as_toml(self) -> str:
+        """What `with_file` reads. JSON's strings, numbers and lists are TOML's too."""
+        text, lines, tables = partial(json.dumps, ensure_ascii=False), [], []
+        for name, value in self.model_dump(mode="json", exclude_none=True).items():
+            if not isinstance(value, dict):
+                lines.append(f"{name.replace('_', '-')} = {text(value)}")
+            elif value:
+                entries = (f"{text(key)} = {text(entry)}" for key, entry in value.items())
+                tables += ["", f"[{name.replace('_', '-')}]", *entries]
+        return "\n".join([*lines, *tables, ""])
 
     def with_file(self, path: Path) -> Self:
         try:
@@ -77,38 +101,3 @@ class PairSettings(PaperSettings):
     batch_size: int = Field(ge=1)
     synthetic: float | None = Field(default=None, ge=0, le=1)
     """The share of synthetic samples. By default, that of the people with only one photo."""
-
-
-class PftSettings(PairSettings):
-    encoder: Names = Field(default=[BUILTIN], min_length=1)
-    fat: bool = True
-    seed_size: Literal[8, 16, 32] = 32
-    reconstruction: Weight = 1
-    identity: Weight = 1
-    adversarial: Weight = 0.1
-    r1: Weight = 1
-
-
-class SetSettings(PairSettings):
-    views: Annotated[str, BeforeValidator(str)] = "16"
-    attention: bool = True
-    loss_network: str = BUILTIN
-    reconstruction: Weight = 100
-    feature_matching: Weight = 1
-    triplet: Weight = 1
-    adversarial: Weight = 0.01
-    margin: Weight = 1
-
-    @field_validator("views")
-    @classmethod
-    def _check_views(cls, views: str) -> str:
-        counts = [int(n) for n in views.split("-")] if re.fullmatch(r"\d+(-\d+)?", views) else [0]
-        if not 1 <= counts[0] <= counts[-1] <= MAX_VIEWS:
-            raise ValueError(f"give a count such as 16, or a range such as 7-12, up to {MAX_VIEWS}")
-        return views
-
-
-class SimplexSettings(PaperSettings):
-    features: int = Field(default=512, ge=1)
-    """At least one less than the number of people."""
-    radius: float = Field(default=64, gt=0)

@@ -14,7 +14,8 @@ Batch = dict[str, Tensor]
 class Task(nn.Module, ABC):
     """A network with its data and losses.
 
-    The loop sums the losses and steps every parameter that takes gradients. An adversary is
+    The loop weighs the losses by `Settings.loss_weights`, sums them, and
+    steps every parameter that takes gradients. An adversary is
     one more submodule, whose loss sees detached inputs.
     """
 
@@ -23,7 +24,7 @@ class Task(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        """The named, weighted losses of one batch."""
+        """The named losses of one batch."""
 
     def pictures(self, net: Any, batch: Batch) -> list[Tensor]:
         """Rows of images in -1..1 that show what `net`, a copy of this task's, makes of a batch."""

@@ -13,6 +13,8 @@ from enface.errors import ModelError
 
 FORMAT, FORMAT_KEY, KIND_KEY = "1", "enface.format", "enface.kind"
 LINEAGES_KEY, VIEWS_KEY, RECORD_KEY = "enface.lineages", "enface.views", "enface.record"
+TRAINING_KEY, STEPS_KEY, PEOPLE_KEY = "enface.training", "enface.steps", "enface.people"
+"""How a network was trained, as JSON; for how long; and the marks of the people that it saw."""
 KINDS = ("detector", "geometry", "matte", "eyes", "portrait", "outline", "fusion", "recogniser")
 """The shipped networks."""
 QUANTISED, SOURCE_KEY = ("detector", "geometry", "matte", "portrait", "outline"), "enface.source"
@@ -33,6 +35,8 @@ class Session:
             raise ModelError(
                 f"device {device} needs the onnxruntime-gpu package in place of onnxruntime"
             )
+        if device == "cuda":
+            ort.preload_dlls()  # CUDA and cuDNN, where pip installed them.
         ort.disable_telemetry_events()
         options = ort.SessionOptions()
         options.intra_op_num_threads = threads
@@ -94,6 +98,8 @@ class Models:
             raise ModelError(f"{model}: holds {' and '.join(generators)}; name one's .onnx file")
         self.generator = generators[0] if generators else "portrait"
         self.files |= own
+        self.own = [*own]
+        """The kinds that are not the shipped ones."""
 
     def __getitem__(self, kind: str) -> Network:
         with self._lock:

@@ -69,7 +69,7 @@ def corpus(root: Path) -> DataSet:
 
     def items() -> Iterator[Item]:
         for source in SOURCES:
-            for path in sorted(root.glob(source.pattern)):
+            for path in source.paths(root):
                 person = path.parent if source.sittings else path
                 yield Item(path, str(person), sitting_of(path), role="none")
 

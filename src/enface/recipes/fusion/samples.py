@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from enface.data import augment
 from enface.data.faces import Faces
-from enface.data.samples import Sample
-from enface.data.set_samples import Sets
+from enface.data.samples import Sample, Shares
+from enface.data.synthesis import augment
+from enface.data.synthesis.photos import Photo, misread
+from enface.data.synthesis.sets import Sets
 from enface.portrait.bend import bends
-from enface.recipes.photos import Photo, misread
 from enface.recipes.portrait.samples import PortraitSamples
 
 MOST = 4
@@ -20,14 +20,14 @@ MOST = 4
 class FusionSamples(PortraitSamples):
     """Half of the sets are as if from one sitting. In the rest, every view has its own faults."""
 
-    def __init__(self, data: Faces) -> None:
-        super().__init__(data)
+    def __init__(self, data: Faces, chances: Shares) -> None:
+        super().__init__(data, chances)
         self.sets = Sets(data)
 
     def draw(self, rng: Generator) -> Sample:
         count = int(rng.choice([2, 2, 3, MOST]))
-        is_real = bool(self.pick_paired) and rng.random() < 0.55
-        wild = rng.random() < (0.3 if is_real else 0.8)
+        is_real = bool(self.pick_paired) and rng.random() < self.shares["real"]
+        wild = rng.random() < self.shares["spoilt real" if is_real else "spoilt turned"]
         front, photos = (self._real if is_real else self._synthetic)(count, wild, rng)
         error = (0.9 if wild else 0.3) * (1 if is_real else 1.4)
         heads = [misread(photo.head, rng, error * photo.head.turn / 80).eased() for photo in photos]

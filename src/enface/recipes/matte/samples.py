@@ -5,33 +5,24 @@ import numpy as np
 from numpy.random import Generator
 
 from enface.arrays import Floats, Pixels
-from enface.data import augment
 from enface.data.faces import TILE, Picker
-from enface.data.prepared import Prepared
-from enface.data.samples import Sample, Samples
-from enface.data.shots import jittered
+from enface.data.samples import Sample, Samples, Shares
+from enface.data.synthesis import augment
+from enface.data.synthesis.shots import jittered
+from enface.data.teacher_labels.prepared import Prepared
 from enface.faces.crop import compose, mirroring, warp
 from enface.faces.head import Head, Placement
 from enface.matting.network import MATTE_SIDE, MATTE_SPAN, box_mask, face_mask, matte_placement
 
 _WHOLE = {"portraits": 0.8, "london": 0.16, "pointing04": 0.04}
-_CHANCES = {
-    "tight photo": 0.1,
-    "new scene": 0.72,
-    "bystander": 0.35,
-    "ground like the hair": 0.12,
-    "new clothes": 0.4,
-    "cap": 0.08,
-    "cropped": 0.17,
-    "padded": 0.12,
-}
 _PIXELS_A_CM = MATTE_SIDE / MATTE_SPAN
 
 
 class MatteSamples(Samples):
     """Labels are five maps: person, hair, skin, and the trust in the first and in the others."""
 
-    def __init__(self, data: Prepared) -> None:
+    def __init__(self, data: Prepared, chances: Shares) -> None:
+        self.chances = chances
         self.data, agreed = data, data.agreed
         turned = 1 + data.turn / 30
         self.pick = Picker(data, agreed**4 * turned, _WHOLE)
@@ -39,7 +30,7 @@ class MatteSamples(Samples):
         self.pick_tight = Picker(data, (agreed == 0) * turned**2, {"fairface": 1})
 
     def draw(self, rng: Generator) -> Sample:
-        has = {name: rng.random() < chance for name, chance in _CHANCES.items()}
+        has = {name: rng.random() < chance for name, chance in self.chances.items()}
         if has["tight photo"] and self.pick_tight:
             image, labels, inside, head = self._tight(rng)
         elif has["new scene"]:

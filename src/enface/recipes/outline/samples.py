@@ -5,10 +5,11 @@ import numpy as np
 from numpy.random import Generator
 
 from enface.arrays import Pixels
-from enface.data import augment
 from enface.data.faces import TILE, Picker
-from enface.data.prepared import Prepared
-from enface.data.samples import Sample, Samples
+from enface.data.samples import Sample, Samples, Shares, one_of
+from enface.data.synthesis import augment
+from enface.data.synthesis.photos import Photo, misread, shipped, within_bounds
+from enface.data.teacher_labels.prepared import Prepared
 from enface.matting.edges import spread_colours
 from enface.portrait.compose import Composition
 from enface.portrait.maps import ramp, wide_frame
@@ -17,16 +18,15 @@ from enface.portrait.profile import profile_draft
 from enface.portrait.seen import Seen
 from enface.portrait.view import WORK
 from enface.recipes.outline.spoil import spoilt
-from enface.recipes.photos import Photo, misread, shipped, within_bounds
 
 _KINDS = {
-    "pair": (0.2, 900, 0.3),  # A real side view, with that person's frontal photo as the truth.
-    "turned": (0.24, 2400, 0.5),  # A frontal photo turned in 3D.
-    "profile pair": (0.05, 400, 0.15),  # The same two, past 60 degrees.
-    "turned profile": (0.07, 700, 0.15),
-    "spoilt": (0.44, 0, 1.0),  # The truth itself, with faults made at random.
+    "pair": (900, 0.3),
+    "turned": (2400, 0.5),
+    "profile pair": (400, 0.15),
+    "turned profile": (700, 0.15),
+    "spoilt": (0, 1.0),
 }
-"""Each kind's share of the samples, its number of drafts, and how far those are bent.
+"""Each kind's number of drafts, and how far those are bent.
 
 Composing a draft costs more than learning from it, so each is kept and spoilt anew.
 """
@@ -37,8 +37,8 @@ _FRONTAL = 15
 class OutlineSamples(Samples):
     """The truth is five wide maps: RGB, the distance beyond the outline, and the trust in both."""
 
-    def __init__(self, data: Prepared) -> None:
-        self.data = data
+    def __init__(self, data: Prepared, shares: Shares) -> None:
+        self.data, self.shares = data, shares
         self._truths: dict[int, Draft] = {}
         self._drafts: dict[tuple[str, int], tuple[Draft, int, bool]] = {}
         self._fronts = {key: at for key, at in data.fronts().items() if data.turn[at] < _FRONTAL}
@@ -52,8 +52,8 @@ class OutlineSamples(Samples):
         }
 
     def draw(self, rng: Generator) -> Sample:
-        kind = rng.choice(list(_KINDS), p=[share for share, *_ in _KINDS.values()])
-        _, count, bend = _KINDS[kind]
+        kind = one_of(self.shares, rng)
+        count, bend = _KINDS[kind]
         if kind == "spoilt":
             front, flipped = self._pick_frontal(rng), rng.random() < 0.5
             turn = rng.choice([0, rng.uniform(5, 60)], p=[0.12, 0.88])

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from enface.arrays import Floats, Pixels
-from enface.data import augment
+from enface.data.synthesis import augment
 from enface.portrait.maps import WHOLE, WIDE, WIDE_STEP, beyond, filled, ramp, wide_frame
 from enface.portrait.outline import Draft
 

@@ -5,29 +5,23 @@ import numpy as np
 from numpy.random import Generator
 
 from enface.arrays import Floats, Pixels
-from enface.data import augment
 from enface.data.faces import Faces, Picker
-from enface.data.samples import Sample, Samples
+from enface.data.samples import Sample, Samples, Shares, one_of
+from enface.data.synthesis import augment
+from enface.data.synthesis.photos import Photo, misread, within_bounds
 from enface.faces.crop import Pyramid
 from enface.faces.head import Head
 from enface.faces.surface import frame, sample
 from enface.portrait.light import far_light
 from enface.portrait.view import WORK, View
-from enface.recipes.photos import Photo, misread, within_bounds
 
 _KEPT_TARGETS = 6000
-_KINDS = {
-    "pair": (0.16, 0.8),  # A real side view and that person's frontal photo.
-    "blend": (0.12, 0.5),  # Two real profile pairs mixed, so that no one can be learnt by heart.
-    "turned": (0.3, 1.3),  # A frontal photo turned in 3D.
-    "side": (0.2, 0.45),  # A real side view with no truth, beside a stranger's portrait.
-    "casual": (0.22, 0.2),  # The same for a photo turned as everyday photos are.
-}
-"""Each kind's share of the samples, and the size of the geometry errors that it is given."""
+_ERRORS = {"pair": 0.8, "blend": 0.5, "turned": 1.3, "side": 0.45, "casual": 0.2}
+"""The size of the geometry errors that each kind of sample is given."""
 
 
 class PortraitSamples(Samples):
-    def __init__(self, data: Faces) -> None:
+    def __init__(self, data: Faces, shares: Shares) -> None:
         self.data = data
         self._targets: dict[int, Pixels] = {}
         labels = data.labels
@@ -49,11 +43,10 @@ class PortraitSamples(Samples):
         )
         needs = {"pair": self.pick_paired, "blend": self.pick_profile, "side": self.pick_side}
         needs["casual"] = self.pick_casual
-        shares = np.array([share * bool(needs.get(kind, 1)) for kind, (share, _) in _KINDS.items()])
-        self._shares = shares / shares.sum()
+        self.shares = {kind: share * bool(needs.get(kind, 1)) for kind, share in shares.items()}
 
     def draw(self, rng: Generator) -> Sample:
-        kind = rng.choice(list(_KINDS), p=self._shares)
+        kind = one_of(self.shares, rng)
         parts = self._example(kind, rng)
         if kind == "blend":
             share = rng.uniform(0.25, 0.5)
@@ -89,7 +82,7 @@ class PortraitSamples(Samples):
         else:
             pick = self.pick_side if kind == "side" else self.pick_casual
             photo = Photo.taken(self.data, pick(rng), rng, 0)
-        head = misread(photo.head, rng, _KINDS[kind][1] * photo.head.turn / 80)
+        head = misread(photo.head, rng, _ERRORS[kind] * photo.head.turn / 80)
         face = photo.face()
         view, pixels = self.shown(photo if kind == "blend" else photo.cropped(rng), head)
         target = _evened(self.target(front)[:, :: -1 if view.mirrored else 1])

@@ -1,0 +1,60 @@
+"""PFT-GAN's losses. See docs/papers.md."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from enface.data.faces import Faces
+from enface.data.synthesis.sets import SetSamples
+from enface.nets.discriminator import StarGanDiscriminator
+from enface.nets.frozen import Frozen
+from enface.recipes.pft_gan.net import PftGan
+from enface.recipes.pft_gan.settings import PftSettings
+from enface.training.losses import adversarial, read_both
+from enface.training.painter_task import PainterTask, unpack
+from enface.training.task import Batch
+
+
+class PftTask(PainterTask):
+    net: PftGan
+
+    def __init__(self, net: PftGan, data: Faces, settings: PftSettings) -> None:
+        super().__init__()
+        self.net, self.settings = net, settings
+        self.samples = SetSamples(data, (1, 1), settings.synthetic)
+        self.critic = StarGanDiscriminator(settings.width) if settings.adversarial else None
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        """The terms of eq. 6."""
+        views, target = unpack(batch)
+        front, _ = self.net.paint(views)
+        weights = self.settings
+        losses = {"reconstruction": weights.reconstruction * F.l1_loss(front, target)}  # Eq. 3.
+        if weights.identity:
+            terms = [identity_loss(encoder, front, target) for encoder in self.net.recognisers]
+            losses["identity"] = weights.identity * torch.stack(terms).sum()
+        if self.critic is not None:
+            fooled, losses["critic"] = adversarial(
+                self.critic, front, target, F.binary_cross_entropy_with_logits
+            )  # Eq. 4.
+            losses["adversarial"] = weights.adversarial * fooled
+            if weights.r1:
+                real = target.detach().requires_grad_()
+                (slope,) = torch.autograd.grad(self.critic(real).sum(), real, create_graph=True)
+                losses["r1"] = weights.r1 / 2 * slope.square().sum((1, 2, 3)).mean()
+        return losses
+
+
+def identity_loss(recogniser: Frozen, face: Tensor, truth: Tensor) -> Tensor:
+    """PFT-GAN's eq. 5, on the embedding and the last map, each scaled to length 1.
+
+    The distance is per element, as eq. 3's is. Whole, its gradient is a hundred times that one's.
+    """
+    maps, embeddings = read_both(recogniser, face, truth)
+    made, true = (F.normalize(x.flatten(1).float()) for x in maps[-1])
+    terms = [
+        F.pairwise_distance(a, b) / math.sqrt(a.shape[1]) for a, b in (embeddings, (made, true))
+    ]
+    return torch.stack(terms).sum(0).mean()

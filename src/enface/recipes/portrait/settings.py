@@ -1,0 +1,37 @@
+"""The `portrait` preset."""
+
+from enface.training.settings import Settings
+
+SETTINGS = Settings(
+    steps=15_000,
+    batch_size=12,
+    rate=0.002,
+    momentum=0.85,
+    loss_weights={
+        "unpaired": 10,
+        "leak": 3,
+        "pixel": 3,
+        "tone": 3,
+        "drift": 1.5,
+        "forehead": 1.5,
+        "texture": 10,
+        "matte": 2,
+        "fill": 1,
+        "identity": 3,
+        "triplet": 2,
+        "features": 2.5,
+        "adversarial": 0.45,
+        "critic": 1,
+        "lifelike": 0.5,
+        "feature_critic": 1,
+        "hidden": 0.5,
+        "flow": 400,
+    },
+    shares={
+        "pair": 0.16,  # A real side view and that person's frontal photo.
+        "blend": 0.1,  # Two real profile pairs mixed, so that no one can be learnt by heart.
+        "turned": 0.24,  # A frontal photo turned in 3D.
+        "side": 0.18,  # A real side view with no truth, beside a stranger's portrait.
+        "casual": 0.32,  # The same for a photo turned as everyday photos are.
+    },
+)

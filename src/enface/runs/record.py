@@ -1,0 +1,76 @@
+"""What a run notes about itself, and what it may not change unasked."""
+
+import contextlib
+import hashlib
+import json
+import subprocess
+from pathlib import Path
+
+from enface import __version__
+from enface.data.faces import Faces
+from enface.data.people_cache import people
+from enface.errors import DataError
+from enface.files import atomic
+from enface.training import checkpoint
+from enface.training.settings import Settings
+from enface.zoo.hub import digest_of
+from enface.zoo.models import PEOPLE_KEY, SHIPPED, TRAINING_KEY
+
+_FREE = {"out", "init", "device", "precision", "workers", "save_steps", "minutes"}
+"""Settings that leave a resumed run the same experiment."""
+_PLACES = {"data", "out", "init", "detector", "encoder", "loss_network"}
+"""Settings that can hold a path, which a model's file must not give away."""
+_LEARNS_ON = {
+    "portrait": ("matte",),
+    "outline": ("matte", "portrait"),
+    "fusion": ("matte", "portrait"),
+}
+
+
+def changes(path: Path, settings: Settings, allowed: bool) -> list[str]:
+    """How the settings differ from the checkpoint's. Only more or fewer steps need no `allowed`."""
+    if not path.exists():
+        return []
+    with checkpoint.opened(path) as state:
+        stored = dict(state.get("settings", {}))
+    now = settings.model_dump(mode="json")
+    for values in (stored, now):
+        for table in ("loss_weights", "shares"):
+            values.update({f"{table}.{key}": x for key, x in values.pop(table, {}).items()})
+        if "data" in values:
+            values["data"] = [str(Path(spec)) for spec in values["data"]]
+    names = [name for name, old in stored.items() if name not in _FREE and now.get(name) != old]
+    found = [f"{name.replace('_', '-')} from {stored[name]} to {now.get(name)}" for name in names]
+    if set(names) - {"steps"} and not allowed:
+        raise DataError(
+            f"{path}: this would change {', '.join(found)}. Give another -o, or --resume-changed"
+        )
+    return found
+
+
+def write_settings(path: Path, settings: Settings) -> None:
+    with atomic(path) as partial:
+        partial.write_text(settings.as_toml(), "utf-8", "replace")
+
+
+def notes(name: str, settings: Settings, faces: Faces) -> dict[str, str]:
+    """The metadata of the run's ONNX file. The data's digest is that of its faces' turns."""
+    marks = sorted(faces.marks()) if isinstance(faces, people.People) else []
+    training = {
+        "settings": settings.model_dump(mode="json", exclude=_PLACES),
+        "version": __version__,
+        "commit": _commit(),
+        "data": hashlib.sha256(faces.turn.round(1).tobytes()).hexdigest()[:12],
+        "networks": {x: digest_of(SHIPPED / f"{x}.onnx")[:12] for x in _LEARNS_ON.get(name, ())},
+    }
+    return {TRAINING_KEY: json.dumps(training), PEOPLE_KEY: " ".join(marks)}
+
+
+def _commit() -> str | None:
+    """That of the checkout from which this package runs, if it does."""
+    root = Path(__file__).parents[3]
+    with contextlib.suppress(OSError, subprocess.CalledProcessError):
+        if (root / ".git").exists():
+            line = ["git", "describe", "--always", "--dirty", "--exclude=*"]
+            return subprocess.check_output(line, cwd=root, text=True).strip()
+    return None

@@ -1,0 +1,363 @@
+"""The training half, on a prepared folder made from the blends and the shipped networks."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import FRONT, PROFILE, SHARED, SIDE, command, difference, needs_shared
+
+torch = pytest.importorskip("torch", reason="needs the train extra")
+
+import onnx
+import onnxruntime
+
+import enface
+from enface.cli.run import SAMPLE
+from enface.data import faces, sources
+from enface.data.synthesis.shots import Subject
+from enface.data.teacher_labels import prepared
+from enface.data.teacher_labels.prepared import RECOGNISER
+from enface.errors import DataError
+from enface.faces.align import five_points
+from enface.faces.crop import Pyramid
+from enface.faces.eyes import EYE_POINTS
+from enface.faces.finder import Finder
+from enface.faces.recogniser_records import BUILTIN, choose
+from enface.media.read import read_image
+from enface.nets.discriminator import PatchDiscriminator
+from enface.nets.frozen import Frozen
+from enface.nets.onnx_module import OnnxModule
+from enface.runs.presets import PRESETS
+from enface.training import loop
+from enface.training.export import load_weights
+from enface.training.losses import adversarial
+from enface.training.optimiser import Optimiser
+from enface.training.settings import Settings
+from enface.zoo.hub import digest_of
+from enface.zoo.models import SHIPPED, Models
+
+OWN = ("detector", "geometry", "matte", "eyes", "portrait", "outline", "fusion", "recogniser")
+
+
+def task_of(name, data):
+    preset = PRESETS[name]
+    return preset.task(preset.net(preset.settings), data, preset.settings)
+
+
+def tiny_recogniser(path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        tiny (float[N, 3, 128, 128] bgr) => (float[N, 256] embedding) {
+            prelu_33 = Conv <strides = [2, 2], pads = [1, 1, 1, 1]> (bgr, first)
+            add_238 = Conv <group = 8, strides = [2, 2], pads = [1, 1, 1, 1]> (prelu_33, second)
+            add_538 = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (add_238)
+            add_666 = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (add_538)
+            pooled = GlobalAveragePool (add_666)
+            wide = Conv (pooled, last)
+            embedding = Flatten (wide)
+        }""")
+    rng = np.random.default_rng(0)
+    for name, shape in (
+        ("first", (8, 3, 3, 3)),
+        ("second", (8, 1, 3, 3)),
+        ("last", (256, 8, 1, 1)),
+    ):
+        kernel = rng.normal(0, 0.1, shape).astype(np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(kernel, name))
+    onnx.save(model, path)
+
+
+@pytest.fixture(scope="module")
+def finder():
+    return Finder(Models())
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory, finder):
+    folder = tmp_path_factory.mktemp("prepared")
+    tiles, rows = [], []
+    for source, sitting in ((0, 0), (2, -1)):
+        for path in (FRONT, PROFILE, SAMPLE):
+            photo = Pyramid(read_image(path))
+            head = finder.find(photo)[0]
+            matrix = head.placement.crop(faces.TILE, faces.TILE_SPAN)
+            tile = photo.crop(matrix, faces.TILE)
+            person = (np.ptp(tile, axis=2) > 12) | (tile[..., 0] < 100)
+            tiles.append(np.dstack([tile, 255 * person.astype(np.uint8)]))
+            rows.append(
+                (
+                    head.moved(matrix).points,
+                    True,
+                    True,
+                    [90.0, 80, 110, 135],
+                    [0.0, 0, 288, 288],
+                    source,
+                    sitting,
+                )
+            )
+    np.save(folder / prepared.TILES, tiles)
+    dark, light = np.array(tiles)[..., 0] < 100, np.array(tiles)[..., 0] >= 100
+    np.save(
+        folder / prepared.PARTS, 255 * np.stack([dark, light, dark | light], 3).astype(np.uint8)
+    )
+    np.save(
+        folder / prepared.SCENES,
+        np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8),
+    )
+    names = ("points", "trusted", "matted", "box", "bounds", "source", "sitting")
+    template = finder.geometry.template
+    rest = {
+        "eyes": np.array([five_points(row[0])[:2, None].repeat(EYE_POINTS, 1) for row in rows]),
+        "decoys": np.array([[1.0, 30, 30, 1, 0]]),
+        "mean": template.shape,
+        "depth": template.depth,
+    }
+    prepared.save_labels(
+        folder, dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True)) | rest
+    )
+    tiny_recogniser(folder / RECOGNISER)
+    return prepared.Prepared(folder)
+
+
+@pytest.mark.parametrize("name", OWN)
+def test_a_sample_depends_only_on_its_number(data, name):
+    first, second = (task_of(name, data).samples for _ in range(2))
+    for number in range(25):
+        np.testing.assert_equal(first[number], second[number])
+        assert all(np.isfinite(array).all() for array in first[number].values())
+    assert any((first[0][key] != first[1][key]).any() for key in first[0])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_turned_head_shows_the_pose_of_its_label(data, finder, seed):
+    rng = np.random.default_rng(seed)
+    subject = Subject(data, 0).turned(rng, 40, 80)
+    shot = subject.shoot(subject.head.placement.crop(200, 36), 200, rng)
+    head, _ = finder.geometry.locate(Pyramid(shot.image[..., :3].copy()), shot.head.placement)
+    assert shot.head.turn > 35
+    assert head.angles == pytest.approx(shot.head.angles, abs=0.2)
+
+
+@pytest.mark.parametrize("name", OWN)
+def test_the_shipped_weights_load_into_torch_and_agree(data, name):
+    task = task_of(name, data).eval()
+    load_weights(task.net, SHIPPED / f"{name}.onnx")
+    sample = task.samples[1]
+    if name == "portrait":
+        view = sample["view"][..., :3]
+        inputs = {"view": view.repeat(2, 0).repeat(2, 1), "small": view, "cues": sample["cues"]}
+    elif name == "fusion":
+        views = np.pad(sample["views"], [(0, 0)] * 3 + [(0, 1)], constant_values=255)
+        inputs = {"views": views.repeat(2, 1).repeat(2, 2), "small": views}
+        inputs["cues"] = sample["cues"]
+    elif name == "recogniser":
+        inputs = {"face": sample["image"].transpose(2, 0, 1) / np.float32(127.5) - 1}
+    else:
+        inputs = {key: sample.get(key, sample.get("image")) for key in task.net.example()}
+    inputs = {key: value if name == "fusion" else value[None] for key, value in inputs.items()}
+    with torch.no_grad():
+        expected = task.net(*map(torch.tensor, inputs.values()))
+    expected = [expected] if torch.is_tensor(expected) else expected
+    for ours, theirs in zip(Models(SHIPPED)[name](**inputs), expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1 if ours.dtype == np.uint8 else 0.01)
+
+
+@pytest.mark.parametrize("name", OWN)
+def test_a_fine_tuned_run_works_as_a_model(data, name, tmp_path):
+    options = "--init shipped --steps 2 --batch-size 4 --rate 1e-4"
+    result = command("train", name, "--data", data.folder, "-o", tmp_path, options)
+    assert result.exit_code == 0
+    content = (tmp_path / f"{name}.onnx").read_bytes()
+    assert content != (SHIPPED / f"{name}.onnx").read_bytes()
+    assert b"site-packages" not in content
+    tuned, shipped = (
+        enface.fuse([SIDE, PROFILE], model=model, same_person=True) for model in (tmp_path, None)
+    )
+    assert difference(tuned.image, shipped.image) < 12
+
+
+def test_training_learns_and_resumes_exactly(data, tmp_path):
+    def run(folder, report):
+        torch.manual_seed(0)
+        task = task_of("detector", data)
+        settings = Settings(steps=100, batch_size=4, rate=0.004, save_steps=50)
+        loop.train(task, settings, folder, report)
+        return task.state_dict()
+
+    def interrupt(record):
+        raise KeyboardInterrupt
+
+    whole = run(tmp_path / "whole", print)
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "parts", interrupt)
+    records = []
+    torch.testing.assert_close(run(tmp_path / "parts", records.append), whole, rtol=0, atol=0)
+    assert records[0] == {"resumed at step": 50}
+    early, late = map(json.loads, (tmp_path / "whole" / "detector.jsonl").read_text().splitlines())
+    assert late["score"] < 0.7 * early["score"]
+
+
+def test_a_run_stops_in_time_and_goes_on(data, tmp_path):
+    arguments = "train eyes --data", data.folder, "-o", tmp_path, "--steps 3 --batch-size 2"
+    assert "step 1 " in command(*arguments, "--minutes 1e-9").stderr
+    assert "resumed at step 1" in command(*arguments).stderr
+
+
+def test_a_run_does_not_become_another_unasked(data, tmp_path):
+    arguments = "train eyes --data", data.folder, "-o", tmp_path, "--batch-size 2"
+    command(*arguments, "--steps 1")
+    (config := tmp_path / "c.toml").write_text("rate = 0.001\n[loss-weights]\nlids = 0")
+    refused = command(*arguments, "--steps 2 --config", config)
+    assert (refused.exit_code, "loss-weights.lids from 1.0 to 0.0" in refused.stderr) == (1, True)
+    assert "lids 0.0 " in command(*arguments, "--steps 2 --resume-changed --config", config).stderr
+    assert (
+        "resumed at step 2"
+        in command("train eyes --config", tmp_path / "eyes.settings.toml").stderr
+    )
+    config.write_text("[shares]\nlondon = 1\nparis = 1")
+    assert "paris is not one of" in command(*arguments, "--config", config).stderr
+
+
+def test_a_model_says_how_it_was_trained_but_not_where(data, tmp_path):
+    command("train outline --data", data.folder, "-o", tmp_path, "--steps 1 --batch-size 2")
+    command("export", tmp_path, "-o", tmp_path / "full.onnx")
+    for path in (tmp_path / "outline.onnx", tmp_path / "full.onnx"):
+        training = json.loads(command("models --json --model", path).stdout)["training"]
+        assert (training["steps"], training["settings"]["loss_weights"]["flow"]) == (1, 22)
+        assert training["networks"]["matte"] == digest_of(SHIPPED / "matte.onnx")[:12]
+        assert str(data.folder).encode() not in path.read_bytes()
+
+
+def test_a_portrait_checkpoint_of_format_1_resumes(data, tmp_path):
+    arguments = "train portrait --data", data.folder, "-o", tmp_path, "--batch-size 2 --steps"
+    command(*arguments, "1")
+    state = torch.load(path := tmp_path / "portrait.checkpoint")
+    added = [name for name in state["task"] if name.startswith("feature_critic.")]
+    kernels = sum(state["task"].pop(name).ndim == 4 and "head" not in name for name in added)
+    for part, count in zip(
+        state["optimiser"]["parts"], (kernels, len(added) - kernels), strict=True
+    ):
+        for _ in range(count):
+            del part["state"][part["param_groups"][0]["params"].pop()]
+    torch.save(state | {"format": 1}, path)
+    assert "resumed at step 1" in command(*arguments, "2").stderr
+    assert torch.load(path)["optimiser"]["parts"][1]["state"][0]["step"] == 2
+
+
+def test_prepared_data_without_hair_labels_trains_the_other_networks(data, tmp_path):
+    old = shutil.copytree(data.folder, tmp_path / "old", ignore=shutil.ignore_patterns("parts.*"))
+    assert task_of("portrait", prepared.Prepared(old)).samples[0]["view"].any()
+    with pytest.raises(DataError, match="no hair labels"):
+        task_of("matte", prepared.Prepared(old))
+
+
+def test_muon_in_float32_steps_as_torchs_does():
+    torch.manual_seed(0)
+    layer = torch.nn.Conv2d(8, 16, 3, bias=False).to(memory_format=torch.channels_last)
+    flat = layer.weight.detach().permute(0, 2, 3, 1).flatten(1)
+    start, twin = flat.clone(), torch.nn.Parameter(flat.clone())
+    ours = Optimiser(torch.nn.Sequential(layer, torch.nn.BatchNorm2d(16)), (0.9, 0.99), muon=True)
+    theirs = torch.optim.Muon([twin], 0.01, 0.05, 0.9, adjust_lr_fn="match_rms_adamw")
+    for _ in range(3):
+        layer.weight.grad = torch.randn_like(layer.weight)
+        twin.grad = layer.weight.grad.permute(0, 2, 3, 1).flatten(1).clone()
+        ours.step(0.01)
+        theirs.step()
+    assert (flat - twin).norm() < 0.05 * (flat - start).norm()
+
+
+def test_the_built_in_recogniser_runs_on_another_device():
+    recogniser = Frozen(choose(BUILTIN)).to("meta")
+    assert recogniser.read(torch.zeros(2, 3, 128, 128, device="meta"))[1].is_meta
+
+
+def test_a_pack_trains_from_volumes_that_arrive_apart(data, tmp_path):
+    def pack(*arguments):
+        script = Path(__file__).parents[2] / "scripts" / "pack.py"
+        return subprocess.run([sys.executable, script, *arguments], cwd=tmp_path).returncode
+
+    assert pack("make", data.folder, "pack", "--megabytes", "0.05", "--wheel", "") == 0
+    first, *_ = sorted((tmp_path / "pack").iterdir())
+    (tmp_path / "late").mkdir()
+    first.rename(tmp_path / "late" / first.name)
+    options = "work", "eyes", "--", "--steps", "2", "--batch-size", "2"
+    assert (pack("train", "pack", *options), pack("train", "late", *options)) == (1, 0)
+    assert (tmp_path / "work/run/eyes.onnx").exists()
+    assert difference(prepared.Prepared(tmp_path / "work/data").tiles, data.tiles) < 2
+
+
+def test_a_foreign_checkpoint_is_refused_and_kept(data, tmp_path):
+    torch.save({"format": Path("an object")}, tmp_path / "detector.checkpoint")
+    result = command("train", "detector", "--data", data.folder, "-o", tmp_path)
+    assert (result.exit_code, "not a checkpoint" in result.stderr) == (1, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["detector.checkpoint"]
+
+
+def test_prepared_data_of_another_format_is_refused(data, tmp_path, monkeypatch):
+    with pytest.raises(DataError, match="not prepared data"):
+        prepared.Prepared(tmp_path)
+    monkeypatch.setattr(prepared, "FORMAT", "0")
+    with pytest.raises(DataError, match="format 1"):
+        prepared.Prepared(data.folder)
+
+
+def test_each_adversarial_loss_reaches_only_its_own_side():
+    critic, fake = PatchDiscriminator(), torch.rand(1, 3, 32, 32, requires_grad=True)
+    losses = adversarial(critic, fake, torch.rand(1, 3, 32, 32))
+    reached = [
+        [
+            grad is not None
+            for grad in torch.autograd.grad(loss, [fake, critic.head.bias], allow_unused=True)
+        ]
+        for loss in losses
+    ]
+    assert reached == [[True, False], [False, True]]
+
+
+@pytest.mark.parametrize("real", [False, pytest.param(True, marks=needs_shared)])
+def test_a_recogniser_in_torch_matches_onnx_runtime(data, photo, real):
+    path = (SHARED / "models" if real else data.folder) / RECOGNISER
+    bgr = np.asarray(photo.resize((128, 128)), np.float32).transpose(2, 0, 1)[None]
+    (expected,) = onnxruntime.InferenceSession(path).run(["embedding"], {"bgr": bgr})
+    (ours,) = OnnxModule(path, ["embedding"]).tapped(torch.tensor(bgr))
+    np.testing.assert_allclose(ours, expected, atol=1e-3)
+
+
+@needs_shared
+def test_no_source_reaches_the_people_kept_for_scoring():
+    root = SHARED / "data"
+    paths = [path.relative_to(root) for source in sources.SOURCES for path in source.paths(root)]
+    assert len(paths) > 10_000
+    assert not [
+        path for path in paths if {"dev", "cfp"} & set(path.parts) or path.name.startswith("val_")
+    ]
+    assert len(set(sources.SHOWN)) == 24
+    assert not set(sources.SHOWN) & {path.stem for path in paths}
+    assert not set(sources.scene_paths(root, True)) & set(sources.scene_paths(root, False))
+
+
+@needs_shared
+def test_prepare_and_relabel(tmp_path):
+    shutil.copytree(min((SHARED / "data/london/train").iterdir()), tmp_path / "london/train/one")
+    (tmp_path / "scenes/images").mkdir(parents=True)
+    for scene in sources.scene_paths(SHARED / "data", held_out=False)[:4]:
+        shutil.copy(scene, tmp_path / "scenes/images")
+    out = tmp_path / "prepared"
+    assert (
+        command("prepare", "--data", tmp_path, "--teachers", SHARED / "models", "-o", out).exit_code
+        == 0
+    )
+    assert prepared.Prepared(out).labels.trusted.sum() == 6
+    assert command("relabel", "--data", out).exit_code == 0
+    after = prepared.Prepared(out)
+    assert (after.labels.trusted.sum(), (after.turn > 70).sum()) == (10, 4)
+    front = int(after.turn.argmin())
+    five = five_points(after.points[front])
+    (x, y), top = five[2].astype(int), int(after.points[front][:, 1].min())
+    hair, skin, _ = np.moveaxis(after.parts[front], 2, 0)
+    assert min(hair[top - 22, x], skin[y, x]) > 200 > 50 > hair[y, x]
+    assert np.abs(after.eyes[front, :, 16] - five[:2]).max() < 3
