@@ -29,7 +29,7 @@ def templates(sets, galleries):
 
     def read(paths):
         try:
-            return [gallery.template(paths) for gallery in galleries]
+            return [gallery.template(paths, same_person=True) for gallery in galleries]
         except enface.EnfaceError:
             return np.zeros((2, 256))
 

@@ -18,7 +18,7 @@ from timing import process
 PARTS = {
     part.__name__: part
     for part in (
-        *(photos.cold, photos.sizes, photos.folder, photos.scale, photos.cuda),
+        *(photos.cold, photos.sizes, photos.folder, photos.scale, photos.pipelines, photos.cuda),
         *(sets.fuse, sets.video, sets.film, sets.jitter, sets.crops, sets.search),
         *(training.prepare, training.step, training.evaluate),
     )

@@ -72,6 +72,31 @@ def sizes(data, work):
         print(f"1350 px to a portrait of {size} px, in Python: {call:.0f} ms")
 
 
+def pipelines(data, work):
+    import numpy as np
+    from PIL import Image
+
+    import enface
+
+    frontalizer = enface.Frontalizer(min_confidence=0)
+    photos = sorted(data.glob("lfw/images/**/*.jpg"))[:60]
+    loop = median_ms(lambda: [*map(frontalizer.frontalize, photos)], 1) / len(photos)
+    mapped = median_ms(lambda: [*frontalizer.map(photos)], 1) / len(photos)
+    print(f"250 px: a loop {loop:.0f} ms each, map {mapped:.0f} ms; {loop / mapped:.2f}x")
+    large, empty = originals(data)[1], work / "empty.jpg"
+    Image.open(min(data.glob("scenes/images/*"))).resize((1350, 1350)).save(empty)
+    box, portrait = frontalizer.detect(large)[0].box, frontalizer.frontalize(large)
+    points = np.random.default_rng(0).uniform(0, 1350, (10_000, 2))
+    calls = {
+        "frontalize": partial(frontalizer.frontalize, large),
+        "with a box": partial(frontalizer.frontalize, large, box=box),
+        "no face": lambda: [*frontalizer.map([empty])],
+        "detect": partial(frontalizer.detect, large),
+        "from_photo of 10,000 points": partial(portrait.from_photo, points),
+    }
+    print("1350 px:", *(f"{name} {median_ms(call, 3):.0f} ms;" for name, call in calls.items()))
+
+
 def cuda(data, _):
     import enface
     from enface.media.read import read_image

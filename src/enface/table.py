@@ -82,5 +82,7 @@ def _rows(path: Path, header: list[str], lines: Iterator[tuple[str, list[str]]])
         cells = [cell.strip() for cell in raw]
         if any(cells[len(header) :]):
             raise DataError(f"{place}: has more cells than the header; quote the one with a comma")
+        if any("\0" in cell for cell in cells):
+            raise DataError(f"{place}: has a NUL character")
         if any(cells):
             yield Row(place, dict(zip(header, cells, strict=False)))

@@ -170,7 +170,7 @@ def test_a_manifest_gives_boxes_and_outputs(tmp_path, two_people, columns, boxes
 
 
 @pytest.mark.parametrize(
-    "row", ["a.jpg,../x.png,", "a.jpg,/x.png,", "a.jpg,,1 2 3", "a.jpg,,9 9 5 5"]
+    "row", ["a.jpg,../x.png,", "a.jpg,/x.png,", "a.jpg,x\0,", "a.jpg,,1 2 3", "a.jpg,,9 9 5 5"]
 )
 def test_a_wrong_manifest_is_refused_by_its_line(tmp_path, row):
     (table := tmp_path / "m.csv").write_text(f"path,output,box\n{row}")

@@ -46,7 +46,10 @@ def test_the_commands_finish_their_portraits(verb):
 
 
 def test_the_arcface_crop_has_its_five_points(frontalizer):
-    for portrait in (frontalizer.frontalize(SIDE), frontalizer.fuse([SIDE, PROFILE], same_person=True)):
+    for portrait in (
+        frontalizer.frontalize(SIDE),
+        frontalizer.fuse([SIDE, PROFILE], same_person=True),
+    ):
         crop = np.asarray(portrait.finished(crop="arcface").image)
         found = five_points(Finder(Models()).find(Pyramid(crop))[0].points)
         assert np.linalg.norm(found - ARCFACE.points, axis=1).mean() < 3.5

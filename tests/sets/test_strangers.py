@@ -107,6 +107,7 @@ def test_a_name_takes_no_stranger_unless_told(gallery):
     assert gallery.people() == {"Al": 2}
     gallery.enroll("Al", STRANGER, same_person=True)
     assert gallery.people() == {"Al": 3}
+    assert gallery.verify("Al", [SIDE, PROFILE], same_person=True)
 
 
 def test_a_couple_is_not_enrolled_unless_told(gallery, two_people):

@@ -53,6 +53,11 @@ def _opened(path: Path, *networks: Any, **options: Any) -> Iterator[Gallery]:
             yield gallery
 
 
+def _check_choice(like: Path | None, same_person: bool) -> None:
+    if like and same_person:
+        raise typer.BadParameter("give --like or --same-person, not both")
+
+
 def _sets(inputs: list[Path], each: bool, name: str = "") -> list[tuple[str, list[Path]]]:
     if each:
         return [one for folder in inputs for one in sets_in(folder)]
@@ -122,8 +127,7 @@ def enroll(
     """
     if (name is None) != each:
         raise typer.BadParameter("give either --name or --each")
-    if like and same_person:
-        raise typer.BadParameter("give --like or --same-person, not both")
+    _check_choice(like, same_person)
     if template not in (None, *TEMPLATES):
         raise typer.BadParameter(f"--template is one of {', '.join(TEMPLATES)}")
     with _opened(
@@ -142,6 +146,7 @@ def identify(
     gallery: GalleryOption,
     each: EachOption = False,
     like: LikeOption = None,
+    same_person: SamePersonOption = False,
     top: Annotated[int, typer.Option(min=1, max=1000, help="Candidates in the JSON.")] = 5,
     false_match_rate: RateOption = FALSE_MATCH_RATE,
     threshold: ThresholdOption = None,
@@ -152,10 +157,11 @@ def identify(
     as_json: JsonOption = False,
 ) -> None:
     """Print who a set shows, or "unknown". A match is a lead, not proof."""
+    _check_choice(like, same_person)
     with _opened(gallery, model, device, detector, recogniser=recogniser, create=False) as file:
 
         def ask(_: str, paths: list[Path]) -> Answer:
-            match = file.identify(paths, like, top, false_match_rate, threshold)
+            match = file.identify(paths, like, top, false_match_rate, threshold, same_person)
             return _told(match, match.name or "unknown")
 
         _answer(_sets(inputs, each), ask, as_json)
@@ -166,6 +172,7 @@ def verify(
     gallery: GalleryOption,
     name: Annotated[str, typer.Option(help="Who this is said to be.")],
     like: LikeOption = None,
+    same_person: SamePersonOption = False,
     false_match_rate: RateOption = FALSE_MATCH_RATE,
     threshold: ThresholdOption = None,
     recogniser: RecogniserOption = BUILTIN,
@@ -175,10 +182,11 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Print whether a set shows the named person. Both answers exit with 0."""
+    _check_choice(like, same_person)
     with _opened(gallery, model, device, detector, recogniser=recogniser, create=False) as file:
 
         def ask(name: str, paths: list[Path]) -> Answer:
-            match = file.verify(name, paths, like, false_match_rate, threshold)
+            match = file.verify(name, paths, like, false_match_rate, threshold, same_person)
             return _told(match, "match" if match else "no match")
 
         _answer([(name, inputs)], ask, as_json)

@@ -131,9 +131,12 @@ class Gallery:
         top: int = 5,
         false_match_rate: float = FALSE_MATCH_RATE,
         threshold: float | None = None,
+        same_person: bool = False,
     ) -> Match:
         """Who a set shows. A stranger gets a name with about the chance `false_match_rate`."""
-        return self.search(self.template(images, like), top, false_match_rate, threshold)
+        return self.search(
+            self.template(images, like, same_person), top, false_match_rate, threshold
+        )
 
     def verify(
         self,
@@ -142,15 +145,20 @@ class Gallery:
         like: ImageSource | None = None,
         false_match_rate: float = FALSE_MATCH_RATE,
         threshold: float | None = None,
+        same_person: bool = False,
     ) -> Match:
         """Whether a set shows this person."""
         own = np.array(self._store.templates(name := self._names().stored(name)))
-        return self._verified(name, own, self.template(images, like), false_match_rate, threshold)
+        return self._verified(
+            name, own, self.template(images, like, same_person), false_match_rate, threshold
+        )
 
-    def template(self, images: Sources, like: ImageSource | None = None) -> Floats:
+    def template(
+        self, images: Sources, like: ImageSource | None = None, same_person: bool = False
+    ) -> Floats:
         """A set's unit template, for `search` and `add`."""
         self._store.check(self._settings)
-        return self._template(self._frontalizer.subject(images, like), None)
+        return self._template(self._frontalizer.subject(images, like, same_person), None)
 
     def search(
         self,

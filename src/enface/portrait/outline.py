@@ -76,9 +76,14 @@ class Outline(NamedTuple):
 
     @classmethod
     def of(cls, network: Network, draft: Draft) -> "Outline":
-        flow, outside, paint, lacking = (x[0] for x in network(draft.maps()[None]))
-        paint = 127.5 * (cv2.merge(list(paint)) + 1)
-        return cls(cv2.merge(list(flow)), outside[0], paint, ramp(blurred(lacking[0], 0.3), 0.4, 1))
+        maps = draft.maps()
+        shifts, (outside,), paint, (lacking,) = (x[0] for x in network(maps[None]))
+        flow, paint = cv2.merge(list(shifts)), 127.5 * (cv2.merge(list(paint)) + 1)
+        # A frontal photo shows its own outline, however unusual, so there the network cuts nothing.
+        at = cv2.transform(np.dstack(wide_frame()) + flow, WHOLE.matrix(WIDE))
+        own = cv2.remap(maps[..., 3], at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        outside -= ramp(draft.turn, 16, 4) * (1 - draft.missing) * (outside - own).clip(0)
+        return cls(flow, outside, paint, ramp(blurred(lacking, 0.3), 0.4, 1))
 
     @property
     def person(self) -> Floats:

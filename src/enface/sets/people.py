@@ -18,7 +18,7 @@ STRANGER_RATE = 0.0045
 
 _MOST_COMPARED, _CHUNK = 400, 2000
 _GAPS = 12, 35, 65
-"""Degrees between two turns."""
+"""Degrees between the nearest turns of two groups."""
 _NEEDED = 1, 0.76, 0.64
 """The share of the evidence that each gap needs. Strangers look most alike in one pose."""
 _TWO_PROFILES = (50, 70), (1, 1.07)
@@ -37,21 +37,23 @@ class Pool(NamedTuple):
     templates: Floats
     traits: Floats
     turns: Floats
+    """The least and the greatest, in degrees."""
 
     @classmethod
     def of(cls, groups: Sequence[Sequence[Sighting]]) -> "Pool":
         sums = [np.sum([s.embedding for s in group], 0, np.float32) for group in groups]
-        turns = [np.mean([sighting.head.turn for sighting in group]) for group in groups]
+        turns = [np.sort([sighting.head.turn for sighting in group])[[0, -1]] for group in groups]
         return cls(templates := unit(np.array(sums)), traits(templates), np.array(turns))
 
     def margins(self, other: "Pool", bar: float) -> Floats:
         """For each pair of groups, its evidence less what it needs."""
-        gaps = abs(np.subtract.outer(self.turns, other.turns))
+        (least, most), (others_least, others_most) = self.turns.T, other.turns.T
+        gaps = np.maximum(least[:, None] - others_most, others_least - most[:, None])
         found, cosines = evidence(self.traits, other.traits), self.templates @ other.templates.T
         good = np.outer(1 - self.traits[:, -1], 1 - other.traits[:, -1])
         found += good * np.interp(gaps, _GAPS, _BY_COSINE) * (cosines / _COSINE_SCALE - found)
         found += good * 0.4 * (cosines - _NEARLY_SURE).clip(0)
-        profiles = np.interp(np.minimum.outer(self.turns, other.turns), *_TWO_PROFILES)
+        profiles = np.interp(np.minimum.outer(most, others_most), *_TWO_PROFILES)
         return found - bar * profiles * np.interp(gaps, _GAPS, _NEEDED)
 
 

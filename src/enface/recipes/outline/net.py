@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from enface.nets.base import Inputs, Net
 from enface.nets.layers import Rise, conv, head, resize, stage, warp
-from enface.portrait.maps import WIDE, WIDE_SPAN
+from enface.portrait.maps import WIDE, WIDE_SPAN, wide_frame
 from enface.portrait.outline import CHANNELS
 
 _MOST_SHIFT = 3.0
@@ -33,6 +33,7 @@ class Plan(NamedTuple):
 class OutlineNet(Net):
     kind = "outline"
     outputs = ("flow", "outside", "paint", "lacking")
+    ears: Tensor
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,6 +46,8 @@ class OutlineNet(Net):
         self.rises = nn.ModuleList([Rise(128, 96), Rise(96, 64), Rise(64, 40), Rise(40, 16)])
         self.coarse_head = head(40, 7, 3)
         self.fine_head = head(16, 4)
+        y = torch.tensor(wide_frame()[1])
+        self.register_buffer("ears", 2 * torch.exp(-((y / 5.5) ** 2)), persistent=False)
 
     def plan(self, draft: Tensor) -> Plan:
         """For drafts as `forward` takes them."""
@@ -63,8 +66,10 @@ class OutlineNet(Net):
         coarse = resize(self.coarse_head(middle).float().contiguous(), draft)
         fine = F.pixel_shuffle(self.fine_head(x).float().contiguous(), 2)
 
-        # The face stays where it is, and so does all of a frontal photo.
-        free = ((beyond_face + 0.5) / 2).clamp(0, 1) * (turn[..., :1, :1] / 0.35).clamp(max=1)
+        # The face and the ears stay where they are, and so does all of a frontal photo.
+        free = ((beyond_face + 0.5 - self.ears) / 2.5).clamp(0, 1) * (
+            turn[..., :1, :1] / 0.35
+        ).clamp(max=1)
         flow = free * _MOST_SHIFT * torch.tanh(0.3 * coarse[:, :2])
         bent = warp(torch.cat([colours, outside, missing], 1).contiguous(), flow * 2 / WIDE_SPAN)
         colours, outside, missing = bent.split([3, 1, 1], 1)

@@ -3,7 +3,7 @@
 from enface.training.settings import Settings
 
 SETTINGS = Settings(
-    steps=10_000,
+    steps=11_200,
     batch_size=16,
     rate=0.003,
     loss_weights={
