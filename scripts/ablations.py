@@ -11,7 +11,7 @@ import re
 import sys
 from pathlib import Path
 
-from enface.runs.launch import launch, settle
+from enface.runs.launch import launch, resolve_settings
 
 SMALL = {"width": 0.125, "optimiser": "muon", "rate": 0.004, "momentum": 0.85, "synthetic": 0.7}
 
@@ -46,7 +46,7 @@ def main(data, folder, encoder, second, pattern=""):
         if re.search(pattern, name):
             print(name, flush=True)
             common = {"data": data, "out": Path(folder) / name, "save_steps": 1000}
-            launch(preset, settle(preset, None, flags | common), iter, print)
+            launch(preset, resolve_settings(preset, None, flags | common), iter, print)
 
 
 if __name__ == "__main__":

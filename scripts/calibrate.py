@@ -19,7 +19,7 @@ from enface.pool import default_workers, in_order
 
 RATES = np.logspace(-1, -3, 9)
 """Rarer pairs are not used: FairFace shows some people more than once."""
-MARGIN = 0.045
+MARGIN = 0.07
 """Added to the line: people in one light, or behind one mask, are more alike than FairFace's."""
 PROBES = {"1 frontal": "frontal/10.*", "3 frontal": "frontal/0[5-7].*", "4 profiles": "profile/*"}
 

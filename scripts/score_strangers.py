@@ -45,9 +45,9 @@ FINDER, RECOGNISER = Finder(Models(threads=1)), Recogniser(choose(BUILTIN), thre
 
 
 def largest(image, number):
-    """A list with the sighting of the image's largest face, if it has one."""
+    """A list with the observation of the image's largest face, if it has one."""
     survey = Survey.of(image, FINDER, RECOGNISER, 64, USUAL.detail(64), 1)
-    return [replace(s, source=number, faces=1) for s in survey.sightings if s.face == 1]
+    return [replace(s, source=number, faces=1) for s in survey.observations if s.face == 1]
 
 
 @cache
@@ -88,9 +88,9 @@ def fused_sets(persons, trials):
 
 def like(persons, pattern):
     def taken(example, crowd):
-        survey = Survey(0, 0, names=Counter(), sightings=[example])
+        survey = Survey(0, 0, names=Counter(), observations=[example])
         try:
-            return most_like(survey, [[sighting] for sighting in crowd])
+            return most_like(survey, [[observation] for observation in crowd])
         except NoFaceError:
             return None
 
@@ -117,10 +117,10 @@ def poor_photos(persons, pattern):
     ]
     for spoil, strength in [(None, 0), *product(SPOILS, STRENGTHS)]:
         templates = [
-            (person, sighting.embedding.astype(np.float32))
+            (person, observation.embedding.astype(np.float32))
             for person, (photo, head, _) in faces
             for rng in [np.random.default_rng(1)]  # Everyone is spoilt alike.
-            for sighting in largest(
+            for observation in largest(
                 spoil(photo.levels[0], head, strength, rng) if spoil else photo.levels[0], 0
             )
         ]

@@ -38,7 +38,7 @@ def step(data, work):
 
     for name, flags in STEPS.items():
         preset = PRESETS[name]
-        settings = launch.settle(name, None, flags | {"data": str(work), "out": work})
+        settings = launch.resolve_settings(name, None, flags | {"data": str(work), "out": work})
         task = preset.task(preset.net(settings), People(work), settings)
         task.to(memory_format=torch.channels_last)
         optimiser = Optimiser(task, (0.9, 0.99), settings.optimiser == "muon")

@@ -31,9 +31,9 @@ from enface.pool import default_workers, in_order
 from enface.portrait.drawing import USUAL, Face, Generator, Style
 from enface.portrait.finish import MOST_PASTED_TURN, pasted
 from enface.portrait.found import Box, DetectedFace, Pose
-from enface.portrait.mover import Mover
 from enface.portrait.painter import Painter
 from enface.portrait.result import FusedPortrait, Portrait
+from enface.portrait.warper import Warper
 from enface.sets import film, fuser
 from enface.sets.survey import Sources, Survey
 from enface.zoo.models import Models
@@ -46,7 +46,7 @@ P = TypeVar("P", bound=Portrait)
 
 def generator_of(models: Models, finder: Finder, workers: int = 1) -> Generator:
     if models.generator == "portrait":
-        return Mover(models, finder.geometry.template, workers)
+        return Warper(models, finder.geometry.template, workers)
     return Painter(models[models.generator])
 
 

@@ -7,21 +7,21 @@ from conftest import FRONT, PROFILE, SIDE, difference
 from PIL import Image
 
 from enface.portrait.maps import WHOLE, WIDE, wide_frame
-from enface.portrait.mover import Mover
 from enface.portrait.outline import Outline
+from enface.portrait.warper import Warper
 from enface.zoo.models import Models
 
 
 @pytest.fixture
 def draft(frontalizer, monkeypatch):
-    drafts, outline = [], Mover._outline
-    monkeypatch.setattr(Mover, "_outline", lambda self, x: drafts.append(x) or outline(self, x))
+    drafts, outline = [], Warper._outline
+    monkeypatch.setattr(Warper, "_outline", lambda self, x: drafts.append(x) or outline(self, x))
     frontalizer.frontalize(FRONT)
     return drafts[0]._replace(turn=30)
 
 
 def finished(draft):
-    return Outline.of(Models()["outline"], draft).finished(draft.figure, WHOLE)
+    return Outline.of(Models()["outline"], draft).finished(draft.figure, WHOLE, 10)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from enface.recipes.pft_gan.net import Attention, CrossTransformation
 from enface.recipes.set_unet.losses import feature_matching, triplet_loss
 from enface.recipes.set_unet.net import SetAttention
 from enface.recipes.vgg_simplex.losses import simplex
-from enface.runs.launch import settle
+from enface.runs.launch import resolve_settings
 from enface.runs.presets import PRESETS
 
 SMALL = "--width 0.05 --batch-size 2"
@@ -270,7 +270,7 @@ def test_flags_win_over_the_config(tmp_path):
     config.write_text(
         'data = "a"\r\nout = "b"\r\nbatch-size = 3\r\nsteps = 5\r\nviews = 8', "utf-8-sig"
     )
-    settings = settle("set-unet", config, {"steps": 9})
+    settings = resolve_settings("set-unet", config, {"steps": 9})
     assert (settings.data, settings.batch_size, settings.steps, settings.views) == (
         ["a"],
         3,

@@ -74,7 +74,7 @@ def test_poor_photos_name_no_strangers(gallery, spoil):
 def test_at_most_two_in_a_hundred_strangers_are_fused(frontalizer, turn):
     left, right = london(f"neutral_left{turn}"), london(f"neutral_right{turn}")
     survey = frontalizer._survey(left + right)
-    seen = sorted(survey.sightings, key=lambda sighting: sighting.source)
+    seen = sorted(survey.observations, key=lambda observation: observation.source)
 
     def fused(pairs):
         return np.mean([len(people([seen[a], seen[16 + b]])) == 1 for a, b in pairs])

@@ -18,7 +18,7 @@ import onnxruntime
 import enface
 from enface.cli.run import SAMPLE
 from enface.data import faces, sources
-from enface.data.synthesis.shots import Subject
+from enface.data.synthesis.shots import Sitter
 from enface.data.teacher_labels import prepared
 from enface.data.teacher_labels.prepared import RECOGNISER
 from enface.errors import DataError
@@ -135,7 +135,7 @@ def test_a_sample_depends_only_on_its_number(data, name):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_turned_head_shows_the_pose_of_its_label(data, finder, seed):
     rng = np.random.default_rng(seed)
-    subject = Subject(data, 0).turned(rng, 40, 80)
+    subject = Sitter(data, 0).turned(rng, 40, 80)
     shot = subject.shoot(subject.head.placement.crop(200, 36), 200, rng)
     head, _ = finder.geometry.locate(Pyramid(shot.image[..., :3].copy()), shot.head.placement)
     assert shot.head.turn > 35

@@ -60,11 +60,11 @@ def evaluate(
         from enface.evaluation import evaluate, report
 
         data_sets = [open_data(spec, normal_light) for spec in data]
-        bench = evaluate.open_bench(
+        evaluator = evaluate.open_evaluator(
             model or ["shipped"], critic or [BUILTIN], detector, device, track
         )
         trained = set() if trained_people else evaluate.trained_marks(model or [])
-        results = evaluate.evaluate(data_sets, bench, protocol or [], fid, out, device, trained)
+        results = evaluate.evaluate(data_sets, evaluator, protocol or [], fid, out, device, trained)
     for figure in results["figures"]:
         if as_json:
             emit(json.dumps(figure))
@@ -74,5 +74,5 @@ def evaluate(
     for note in results["notes"]:
         say(note)
     say(str(out / report.PAGE))
-    if bench.problems:
+    if evaluator.problems:
         raise typer.Exit(1)

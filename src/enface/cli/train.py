@@ -149,10 +149,10 @@ def train(
         if name not in ("preset", "config", "resume_changed") and value not in (None, (), [])
     }
     with needing("train"):
-        from enface.runs.launch import launch, settle
+        from enface.runs.launch import launch, resolve_settings
 
         with exit_on_error(2):
-            settings = settle(preset, config, flags)
+            settings = resolve_settings(preset, config, flags)
         launch(preset, settings, track, say, resume_changed)
 
 

@@ -9,7 +9,7 @@ from enface.data.layouts.items import DataSet
 from enface.data.layouts.split import without_trained
 from enface.errors import DataError, ModelError
 from enface.evaluation import report
-from enface.evaluation.bench import Bench
+from enface.evaluation.evaluator import Evaluator
 from enface.evaluation.features import open_features
 from enface.evaluation.protocols import PROTOCOLS, usual_protocols
 from enface.faces.finder import Finder
@@ -21,15 +21,15 @@ from enface.runs.convert import convert
 from enface.zoo.models import PEOPLE_KEY, Models
 
 
-def open_bench(
+def open_evaluator(
     models: Sequence[str], critics: Sequence[str], detector: str | None, device: str, track: Track
-) -> Bench:
+) -> Evaluator:
     """A model is `shipped`, or what `--model` takes. The first one's finder serves all."""
     loaded = [Models(None if spec == "shipped" else spec, device, 1) for spec in models]
     finder = Finder(loaded[0], detector)
     generators = [generator_of(model, finder) for model in loaded]
     readers = [_critic(spec, device) for spec in critics]
-    return Bench(
+    return Evaluator(
         finder,
         _named(generators, [Path(spec).name for spec in models], models),
         _named(readers, [reader.choice.name for reader in readers], critics),
@@ -61,7 +61,7 @@ def _critic(spec: str, device: str) -> Recogniser:
 
 def evaluate(
     data_sets: Sequence[DataSet],
-    bench: Bench,
+    evaluator: Evaluator,
     protocols: Sequence[str],
     fid: str,
     out: Path,
@@ -88,7 +88,7 @@ def evaluate(
         data, left = without_trained(whole, trained)
         if left:
             notes.append(f"{data.name}: left out {left} people whom a model was trained on.")
-        own = [section for name in names for section in PROTOCOLS[name](data, bench)]
+        own = [section for name in names for section in PROTOCOLS[name](data, evaluator)]
         if not own:
             raise DataError(
                 f"{data.name}: nothing to evaluate by {' or '.join(names)}. People need several "
@@ -99,8 +99,12 @@ def evaluate(
         for section in own:
             section.close(features)
         sections += own
-    if all(bench.is_dependent(row, critic) for row in bench.models for critic in bench.critics):
+    if all(
+        evaluator.is_dependent(row, critic)
+        for row in evaluator.models
+        for critic in evaluator.critics
+    ):
         notes.append("Every critic is dependent, which flatters the models. Add one with --critic.")
-    if missed := sum(not views for views in bench.views.values()):
-        notes.append(f"No face was found in {missed} of {len(bench.views)} files.")
-    return report.write(sections, bench, notes + sorted(bench.problems), out)
+    if missed := sum(not views for views in evaluator.views.values()):
+        notes.append(f"No face was found in {missed} of {len(evaluator.views)} files.")
+    return report.write(sections, evaluator, notes + sorted(evaluator.problems), out)

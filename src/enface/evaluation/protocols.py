@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from enface.data.layouts.items import DataSet, Item, Medium, Template
+from enface.data.layouts.items import DataSet, Item, MediaSet, Medium
 from enface.errors import DataError
 from enface.evaluation import metrics
-from enface.evaluation.bench import UNTOUCHED, Bench, Reading, View
+from enface.evaluation.evaluator import UNTOUCHED, Evaluator, Located, Reading
 from enface.evaluation.results import ALL, Section, matrix, similarities
 from enface.faces.recogniser import unit
 
@@ -16,20 +16,22 @@ _SET, _SETS_EACH = 16, 2
 _MAX_TARGET_TURN = 25
 
 
-def _tested(data: DataSet, bench: Bench) -> list[Item]:
+def _tested(data: DataSet, evaluator: Evaluator) -> list[Item]:
     items = [item for item in data.items() if item.role != "none"]
-    bench.locate(items)
+    evaluator.locate(items)
     return items
 
 
-def _frontality(view: View) -> tuple[bool, float]:
+def _frontality(view: Located) -> tuple[bool, float]:
     return not view.item.target, view.head.turn if view.item.yaw is None else abs(view.item.yaw)
 
 
-def _real_fronts(bench: Bench, views: Sequence[View]) -> dict[str, tuple[View, Reading]]:
+def _real_fronts(
+    evaluator: Evaluator, views: Sequence[Located]
+) -> dict[str, tuple[Located, Reading]]:
     """Each person's most frontal view, untouched."""
     fronts = {view.item.person: view for view in sorted(views, key=_frontality, reverse=True)}
-    readings = bench.each(lambda view: bench.read([view], [UNTOUCHED]), fronts.values())
+    readings = evaluator.each(lambda view: evaluator.read([view], [UNTOUCHED]), fronts.values())
     return {person: (fronts[person], next(readings)) for person in fronts}
 
 
@@ -54,23 +56,25 @@ def _identify(
                 section.add_mean(name, row, critic, values[own], people[own].tolist(), str(group))
 
 
-def by_yaw(data: DataSet, bench: Bench) -> Iterator[Section]:
+def by_yaw(data: DataSet, evaluator: Evaluator) -> Iterator[Section]:
     """PFT-GAN's Tables 1 to 4: every other photo against one real frontal photo a person."""
-    photos = [i for i in _tested(data, bench) if all(v.time is None for v in bench.views[i])]
+    photos = [
+        i for i in _tested(data, evaluator) if all(v.time is None for v in evaluator.views[i])
+    ]
     named = {item.person for item in photos if item.role == "gallery"}
     enrolling = [i for i in photos if i.role == ("gallery" if i.person in named else "any")]
-    fronts = _real_fronts(bench, [view for item in enrolling for view in bench.views[item]])
+    fronts = _real_fronts(evaluator, [view for item in enrolling for view in evaluator.views[item]])
     enrolled = {view.item for view, _ in fronts.values()}
     known = named | fronts.keys()
     items = [i for i in photos if i.role != "gallery" and i not in enrolled and i.person in known]
     if not items or len(fronts) < 2:
         return
-    section, probes = Section(data.name, "Rank-1 by yaw", bench), []
-    readings = bench.each(lambda item: bench.read(bench.views[item]), items)
+    section, probes = Section(data.name, "Rank-1 by yaw", evaluator), []
+    readings = evaluator.each(lambda item: evaluator.read(evaluator.views[item]), items)
     for place, (item, reading) in enumerate(zip(items, readings, strict=True)):
         real = fronts[item.person][1].crops[UNTOUCHED] if item.person in fronts else None
         section.note(reading, item.person, real, place, len(items))
-        measured = (np.degrees(view.head.angles[0]) for view in bench.views[item])
+        measured = (np.degrees(view.head.angles[0]) for view in evaluator.views[item])
         yaw = next(measured, None) if item.yaw is None else item.yaw
         group = "no face" if yaw is None else f"{min(round(abs(yaw) / 15) * 15, 90)}°"
         probes.append((item.person, group, reading))
@@ -78,15 +82,15 @@ def by_yaw(data: DataSet, bench: Bench) -> Iterator[Section]:
     yield section
 
 
-def by_sets(data: DataSet, bench: Bench) -> Iterator[Section]:
+def by_sets(data: DataSet, evaluator: Evaluator) -> Iterator[Section]:
     """The set paper's Tables 1, 3 and 4, as on Honda/UCSD.
 
     A set's most frontal view is held out as its target, and up to 32 others make sets of 16. The
     gallery is the data set's gallery sets, or else each person's real frontal photo.
     """
-    sets: dict[tuple[str, str, bool], list[View]] = defaultdict(list)
-    for item in _tested(data, bench):
-        sets[item.person, item.set, item.role == "gallery"] += bench.views[item]
+    sets: dict[tuple[str, str, bool], list[Located]] = defaultdict(list)
+    for item in _tested(data, evaluator):
+        sets[item.person, item.set, item.role == "gallery"] += evaluator.views[item]
     trials, targets, rng = [], [], np.random.default_rng(0)
     for (person, _, enrols), views in sets.items():
         if views:
@@ -98,13 +102,13 @@ def by_sets(data: DataSet, bench: Bench) -> Iterator[Section]:
     if all(enrols for _, enrols, _, _ in trials):
         return
 
-    def read(trial: tuple[str, bool, View, list[View]]) -> tuple[Reading, Reading]:
+    def read(trial: tuple[str, bool, Located, list[Located]]) -> tuple[Reading, Reading]:
         *_, target, views = trial
         is_frontal = target.head.turn < _MAX_TARGET_TURN
-        return bench.read(views), bench.read([target] * is_frontal, [UNTOUCHED])
+        return evaluator.read(views), evaluator.read([target] * is_frontal, [UNTOUCHED])
 
-    section, probes, gallery = Section(data.name, "Sets", bench), [], []
-    for place, (reading, real) in enumerate(bench.each(read, trials)):
+    section, probes, gallery = Section(data.name, "Sets", evaluator), [], []
+    for place, (reading, real) in enumerate(evaluator.each(read, trials)):
         person, enrols, *_ = trials[place]
         section.note(reading, person, real.crops.get(UNTOUCHED), place, len(trials))
         if enrols:
@@ -113,28 +117,30 @@ def by_sets(data: DataSet, bench: Bench) -> Iterator[Section]:
             probes.append((person, ALL, reading))
     if untouched := not gallery:
         named = [view for view in targets if view.item.role == "gallery"]
-        gallery = [(p, r) for p, (_, r) in _real_fronts(bench, named or targets).items()]
+        gallery = [(p, r) for p, (_, r) in _real_fronts(evaluator, named or targets).items()]
     if len({person for person, _ in gallery}) > 1:
         _identify(section, "classification accuracy, %", probes, gallery, untouched)
     yield section
 
 
 def _read_media(section: Section, media: Sequence[Medium]) -> dict[Medium, Reading]:
-    bench, readings = section.bench, {}
+    evaluator, readings = section.evaluator, {}
     distinct = list(dict.fromkeys(media))
-    bench.locate(item for medium in distinct for item in medium)
-    read = bench.each(lambda m: bench.read([v for item in m for v in bench.views[item]]), distinct)
+    evaluator.locate(item for medium in distinct for item in medium)
+    read = evaluator.each(
+        lambda m: evaluator.read([v for item in m for v in evaluator.views[item]]), distinct
+    )
     for place, (medium, reading) in enumerate(zip(distinct, read, strict=True)):
         section.note(reading, medium[0].person, None, place, len(distinct))
         readings[medium] = reading
     return readings
 
 
-def by_pairs(data: DataSet, bench: Bench) -> Iterator[Section]:
+def by_pairs(data: DataSet, evaluator: Evaluator) -> Iterator[Section]:
     """LFW's and CFP's verification. Both photos of a pair are frontalized."""
     if not data.pairs:
         return
-    section = Section(data.name, "Verification", bench)
+    section = Section(data.name, "Verification", evaluator)
     readings = _read_media(section, [(item,) for item in data.items()])
     for name, pairs in data.pairs.items():
         same = np.array([pair.first.person == pair.second.person for pair in pairs])
@@ -153,15 +159,15 @@ def by_pairs(data: DataSet, bench: Bench) -> Iterator[Section]:
     yield section
 
 
-def by_search(data: DataSet, bench: Bench) -> Iterator[Section]:
+def by_search(data: DataSet, evaluator: Evaluator) -> Iterator[Section]:
     """IJB-A's search, the set paper's Table 2: one portrait a medium, and their mean embedding."""
     if not data.splits:
         return
-    section = Section(data.name, "Open-set search", bench)
+    section = Section(data.name, "Open-set search", evaluator)
     listed = [template for split in data.splits for part in split for template in part]
     readings = _read_media(section, [medium for template in listed for medium in template.media])
 
-    def embed(templates: Sequence[Template], row: str, critic: str) -> np.ndarray:
+    def embed(templates: Sequence[MediaSet], row: str, critic: str) -> np.ndarray:
         own = (matrix([readings[m] for m in t.media], row, critic).mean(0) for t in templates)
         return unit(np.stack(np.broadcast_arrays(*own)))
 
@@ -181,7 +187,7 @@ def by_search(data: DataSet, bench: Bench) -> Iterator[Section]:
     yield section
 
 
-PROTOCOLS: dict[str, Callable[[DataSet, Bench], Iterator[Section]]] = {
+PROTOCOLS: dict[str, Callable[[DataSet, Evaluator], Iterator[Section]]] = {
     "yaw": by_yaw,
     "sets": by_sets,
     "pairs": by_pairs,

@@ -16,7 +16,7 @@ from PIL import Image
 
 from enface import __version__
 from enface.errors import OutputError
-from enface.evaluation.bench import BASELINES, Bench
+from enface.evaluation.evaluator import BASELINES, Evaluator
 from enface.evaluation.results import ALL, Figure, Section
 from enface.files import atomic
 from enface.media.write import NOTICE, encode
@@ -35,12 +35,14 @@ def check_folder(out: Path) -> None:
     (out / ".probe").unlink()
 
 
-def write(sections: Sequence[Section], bench: Bench, notes: list[str], out: Path) -> dict[str, Any]:
+def write(
+    sections: Sequence[Section], evaluator: Evaluator, notes: list[str], out: Path
+) -> dict[str, Any]:
     results = {
         "enface": __version__,
         "format": FORMAT,
-        "models": {name: list(model.lineages) for name, model in bench.models.items()},
-        "critics": {name: critic.choice.lineage for name, critic in bench.critics.items()},
+        "models": {name: list(model.lineages) for name, model in evaluator.models.items()},
+        "critics": {name: critic.choice.lineage for name, critic in evaluator.critics.items()},
         "notes": notes,
         "figures": [
             {"data": section.data, "protocol": section.protocol, **asdict(figure)}

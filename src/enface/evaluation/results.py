@@ -8,7 +8,7 @@ import numpy as np
 
 from enface.arrays import Floats, Pixels
 from enface.evaluation import metrics
-from enface.evaluation.bench import UNTOUCHED, Bench, Reading
+from enface.evaluation.evaluator import UNTOUCHED, Evaluator, Reading
 from enface.evaluation.features import Features
 
 ALL, REAL = "all", "real frontal"
@@ -36,7 +36,7 @@ class Section:
 
     data: str
     protocol: str
-    bench: Bench
+    evaluator: Evaluator
     figures: list[Figure] = field(default_factory=list)
     pictures: dict[str, list[Pixels]] = field(default_factory=lambda: defaultdict(list))
     _values: dict[tuple[str, str], list[tuple[str, float]]] = field(
@@ -45,7 +45,7 @@ class Section:
     _crops: dict[str, list[Pixels]] = field(default_factory=lambda: defaultdict(list))
 
     def cells(self) -> Iterator[tuple[str, str]]:
-        return ((row, critic) for critic in self.bench.critics for row in self.bench.rows)
+        return ((row, critic) for critic in self.evaluator.critics for row in self.evaluator.rows)
 
     def add(
         self,
@@ -57,7 +57,7 @@ class Section:
         group: str = ALL,
         people: dict[str, float] | None = None,
     ) -> None:
-        dependent = None if critic is None else self.bench.is_dependent(row, critic)
+        dependent = None if critic is None else self.evaluator.is_dependent(row, critic)
         self.figures.append(
             Figure(measure, group, row, critic, dependent, *estimate, count, people)
         )

@@ -20,7 +20,7 @@ WIDTH = 256
 FULL = 0.5
 """About the evidence of a good photo with itself."""
 STRANGERS = (-0.0600, 0.0990)
-"""The offset and slope of strangers' evidence, as a line in the normal quantile of its tail."""
+"""The offset and slope of clean strangers' evidence, in the normal quantile of its tail."""
 _BOTH_POOR = 0.13
 
 

@@ -92,6 +92,19 @@ class Rise(nn.Module):
         return self.mix(skip + F.interpolate(self.narrow(x), scale_factor=2.0))
 
 
+def down_and_up(
+    skip: Tensor, x: Tensor, stages: nn.ModuleList, rises: nn.ModuleList
+) -> tuple[Tensor, Tensor]:
+    """A U-Net's last two maps. `skip` has twice the size of `x`, as the last map has."""
+    maps = [skip]
+    for down in stages:
+        maps.append(x := down(x))
+    maps.pop()
+    for rise in rises:
+        middle, x = x, rise(x, maps.pop())
+    return middle, x
+
+
 class ResBlock(nn.Module):
     """StarGAN v2's residual block. `zoom` is 0.5, 1 or 2."""
 

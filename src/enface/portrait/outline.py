@@ -18,7 +18,9 @@ from enface.zoo.models import Network
 CHANNELS = 7
 FAR = 4.0
 """Centimetres. Distances from an outline are cut off here."""
-_PLAY = 0.2
+_SOFT = 2.2
+"""The width of an edge, in the photo's pixels."""
+_PLAY = 0.25
 """Centimetres by which the photo's own edge, with its strands of hair, may leave the outline."""
 
 
@@ -89,8 +91,11 @@ class Outline(NamedTuple):
     def person(self) -> Floats:
         return filled(self.beyond, WHOLE.span / WIDE)
 
-    def finished(self, figure: Pixels, window: Window) -> Pixels:
-        """A window of the draft, as RGBA at any size, with this outline."""
+    def finished(self, figure: Pixels, window: Window, detail: float) -> Pixels:
+        """A window of the draft, as RGBA at any size, with this outline.
+
+        `detail` is the photo's pixels a centimetre. The edge is no sharper than those.
+        """
         size = len(figure)
         step = window.span / size
         flow, outside, paint, painted = (window.read(wide, size, WHOLE) for wide in self)
@@ -102,7 +107,8 @@ class Outline(NamedTuple):
             flow[..., axis] = line[place] + shift * room[place] / (room[place] + 0.5) / step
         moved = cv2.remap(figure, flow, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
         own = moved[..., 3].astype(np.float32)
-        alpha = own.clip(*(255 * filled(outside + play, step) for play in (_PLAY, -_PLAY)))
+        soft = max(step, _SOFT / detail)
+        alpha = own.clip(*(255 * filled(outside + play, soft) for play in (_PLAY, -_PLAY)))
         painted = np.maximum(painted, 1.5 * (alpha - own) / (alpha + 1)).clip(max=1)
         colour = cv2.cvtColor(moved, cv2.COLOR_RGBA2RGB)
         colour = cv2.blendLinear(cv2.convertScaleAbs(paint.clip(0)), colour, painted, 1 - painted)

@@ -26,7 +26,7 @@ def _is_taught(settings: Settings) -> bool:
     return any((Path(spec) / prepared.LABELS).exists() for spec in settings.data)
 
 
-def settle(name: str, config: Path | None, flags: Mapping[str, Any]) -> Settings:
+def resolve_settings(name: str, config: Path | None, flags: Mapping[str, Any]) -> Settings:
     """The preset's settings, under the file's, under the flags."""
     preset = preset_of(name)
 

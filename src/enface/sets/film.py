@@ -14,7 +14,7 @@ from enface.media.video import Frame, Video
 from enface.pool import in_order
 from enface.portrait.drawing import BACKDROP, Face, Generator
 from enface.sets.people import Person
-from enface.sets.survey import Sighting
+from enface.sets.survey import Observation
 
 _SECONDS = 0.12
 """The spread of the window in which a head's path is fitted."""
@@ -28,48 +28,48 @@ _FLICKER = 9.0
 """A change of about this many levels between frames is smoothed; larger ones are movement."""
 
 
-def shots(everyone: Sequence[Person], index: int) -> list[list[Sighting]]:
+def shots(everyone: Sequence[Person], index: int) -> list[list[Observation]]:
     """One person's unbroken stretches: a stretch belongs to whoever most of its frames show."""
-    owner = {sighting: at for at, person in enumerate(everyone) for sighting in person}
-    stretches: list[list[Sighting]] = []
-    current: list[list[Sighting]] = []
+    owner = {observation: at for at, person in enumerate(everyone) for observation in person}
+    stretches: list[list[Observation]] = []
+    current: list[list[Observation]] = []
     for time, together in groupby(sorted(owner, key=lambda s: (s.time, s.face)), lambda s: s.time):
         current = [s for s in current if (time or 0) - (s[-1].time or 0) < _LONGEST_GAP]
-        for sighting in together:
-            stretch = next((s for s in current if _continues(s[-1], sighting)), [])
+        for observation in together:
+            stretch = next((s for s in current if _continues(s[-1], observation)), [])
             if not stretch:
                 current.append(stretch)
                 stretches.append(stretch)
-            stretch.append(sighting)
+            stretch.append(observation)
     return [s for s in stretches if np.bincount([owner[x] for x in s]).argmax() == index]
 
 
-def _continues(before: Sighting, now: Sighting) -> bool:
+def _continues(before: Observation, now: Observation) -> bool:
     near = np.linalg.norm(before.head.origin - now.head.origin) < 12 * now.head.scale
     alike = before.embedding.astype(np.float32) @ now.embedding > _CUT
     return bool(before.time != now.time and near and alike)
 
 
-def smoothed(shot: Sequence[Sighting], mean: Floats) -> Iterator[Head]:
+def smoothed(shot: Sequence[Observation], mean: Floats) -> Iterator[Head]:
     """Each frame's head, from a parabola through its neighbours' landmarks.
 
     Those are first carried along with the face's pixels, so that a shaking camera is followed.
     """
-    times = np.array([sighting.time for sighting in shot])
-    for at, (time, sighting) in enumerate(zip(times, shot, strict=True)):
+    times = np.array([observation.time for observation in shot])
+    for at, (time, observation) in enumerate(zip(times, shot, strict=True)):
         first, last = np.searchsorted(times, [time - 2.5 * _SECONDS, time + 2.5 * _SECONDS])
         offsets = (times[first:last] - time) / _SECONDS
-        seen, near = sighting.head.points, _carried(shot[first:last], at - first)
-        moves = (near - seen)[..., :2] / sighting.head.scale
+        seen, near = observation.head.points, _carried(shot[first:last], at - first)
+        moves = (near - seen)[..., :2] / observation.head.scale
         unlike = moves.var(1).sum(1) / _OTHER_POSE**2
         root = np.exp(-(offsets**2) / 4 - unlike)[:, None]
         blend = np.linalg.pinv(root * np.vander(offsets, 3, increasing=True))[0] * root[:, 0]
         change = np.tensordot(blend, near, 1) - seen
-        size = np.linalg.norm(change[:, :2], axis=1).mean() / sighting.head.scale
+        size = np.linalg.norm(change[:, :2], axis=1).mean() / observation.head.scale
         yield Head.fit(seen + change * min(1, _MOST_CORRECTED / max(size, 1e-9)), mean)
 
 
-def _carried(window: Sequence[Sighting], middle: int) -> Floats:
+def _carried(window: Sequence[Observation], middle: int) -> Floats:
     """The landmarks of successive frames, each moved as the face's pixels do up to `middle`."""
     paths = [np.eye(2, 3)]
     for before, now in pairwise(window):
@@ -77,7 +77,7 @@ def _carried(window: Sequence[Sighting], middle: int) -> Floats:
         if step is None:
             step = similarity(before.head.points[:, :2], now.head.points[:, :2])
         paths.append(compose(step, paths[-1]))
-    near = np.array([sighting.head.points for sighting in window])
+    near = np.array([observation.head.points for observation in window])
     for points, path in zip(near, paths, strict=True):
         onward = compose(paths[middle], cv2.invertAffineTransform(path))
         points[:, :2] = transform(onward, points[:, :2])
@@ -86,7 +86,7 @@ def _carried(window: Sequence[Sighting], middle: int) -> Floats:
 
 def film(
     video: Video,
-    stretches: Sequence[Sequence[Sighting]],
+    stretches: Sequence[Sequence[Observation]],
     generator: Generator,
     mean: Floats,
     size: int,
@@ -95,8 +95,8 @@ def film(
     """A time and a portrait for every frame; the bare backdrop where the person is not seen."""
     due: dict[float | None, list[int]] = defaultdict(list)
     for number, stretch in enumerate(stretches):
-        for sighting in stretch:
-            due[sighting.time].append(number)
+        for observation in stretch:
+            due[observation.time].append(number)
     paths = [smoothed(shot, mean) for shot in stretches]
 
     def posed() -> Iterator[tuple[Frame, list[tuple[int, Head]]]]:

@@ -14,9 +14,9 @@ from enface.portrait.found import Pose
 from enface.portrait.result import Dropped, FusedPortrait, UsedView
 from enface.sets.choose import choose
 from enface.sets.people import MAJORITY, STRANGER_RATE, Person, Pool, people
-from enface.sets.survey import Sighting, Survey
+from enface.sets.survey import Observation, Survey
 
-_CROWD_RATE = 0.018
+_CROWD_RATE = 0.008
 """How often `most_like` may take someone from a crowd that lacks the person."""
 ANOTHER_PERSON = "another person"
 _BACKGROUND = 0.04
@@ -30,14 +30,14 @@ class Subject:
     survey: Survey
     number: int
     people: int
-    chosen: list[Sighting]
+    chosen: list[Observation]
     faces: list[Face]
     dropped: list[Dropped]
 
     @property
     def quality(self) -> Quality:
         """That of the best view."""
-        return max(sighting.quality for sighting in self.chosen)
+        return max(observation.quality for observation in self.chosen)
 
     def portrait(self, generator: Generator) -> FusedPortrait:
         drawing, names = generator.draw(self.faces, self.survey.size), self.survey.names
@@ -62,8 +62,8 @@ class Subject:
 
 def people_of(survey: Survey) -> list[Person]:
     """Most often seen first. Raises if there is no one."""
-    if survey.sightings:
-        return people(survey.sightings)
+    if survey.observations:
+        return people(survey.observations)
     causes = [f"{drop.source}: {drop.reason}" for drop in survey.dropped[:3]]
     message = "; ".join(causes + ["..."] * (len(survey.dropped) > 3)) or "no photos or videos"
     raise (ImageError if all(drop.failed for drop in survey.dropped) else NoFaceError)(message)
@@ -71,13 +71,13 @@ def people_of(survey: Survey) -> list[Person]:
 
 def vouched(survey: Survey) -> list[Person]:
     """As `people_of`, where the user says that every picture's largest face is one person's."""
-    largest = [sighting for sighting in survey.sightings if sighting.face == 1]
+    largest = [observation for observation in survey.observations if observation.face == 1]
     return [largest] if largest else people_of(survey)
 
 
 def majority(survey: Survey, everyone: Sequence[Person]) -> int:
     """The index of the person whom the set is about."""
-    votes = np.array([sum(sighting.vote for sighting in person) for person in everyone])
+    votes = np.array([sum(observation.vote for observation in person) for person in everyone])
     if votes[0] > MAJORITY * votes.sum():
         return 0
     examples = " and ".join(_place(survey, person[0]) for person in everyone[:2])
@@ -90,7 +90,7 @@ def majority(survey: Survey, everyone: Sequence[Person]) -> int:
 
 def check_alone(survey: Survey, everyone: Sequence[Person], index: int) -> None:
     """Raise if someone else is seen about as often, and is not far in the background."""
-    counts = [sum(sighting.vote > _BACKGROUND for sighting in person) for person in everyone]
+    counts = [sum(observation.vote > _BACKGROUND for observation in person) for person in everyone]
     for at, count in enumerate(counts):
         if at != index and counts[index] <= MAJORITY * (counts[index] + count):
             places = " and ".join(_place(survey, everyone[x][0]) for x in (index, at))
@@ -102,8 +102,10 @@ def check_alone(survey: Survey, everyone: Sequence[Person], index: int) -> None:
 
 def most_like(example: Survey, everyone: Sequence[Person]) -> int:
     """The index of the person who has the largest face of `example`."""
-    wanted = [sighting for sighting in people_of(example)[0] if sighting.face == 1]
-    wanted = wanted or [sighting for sighting in example.sightings if sighting.face == 1]
+    wanted = [observation for observation in people_of(example)[0] if observation.face == 1]
+    wanted = wanted or [
+        observation for observation in example.observations if observation.face == 1
+    ]
     bar = needed(min(STRANGER_RATE * len(everyone), _CROWD_RATE), len(everyone))
     (likeness,) = Pool.of([wanted]).margins(Pool.of(everyone), bar)
     if likeness.max() <= 0:
@@ -112,13 +114,13 @@ def most_like(example: Survey, everyone: Sequence[Person]) -> int:
 
 
 def subject(survey: Survey, everyone: Sequence[Person], index: int, most: int) -> Subject:
-    distinct = list({sighting.key: sighting for sighting in everyone[index]}.values())
-    sharp = np.array([sighting.sharp for sighting in distinct])
-    picks, blurred = choose([sighting.head for sighting in distinct], sharp, most)
-    reasons = dict.fromkeys(survey.sightings, ANOTHER_PERSON)
+    distinct = list({observation.key: observation for observation in everyone[index]}.values())
+    sharp = np.array([observation.sharp for observation in distinct])
+    picks, blurred = choose([observation.head for observation in distinct], sharp, most)
+    reasons = dict.fromkeys(survey.observations, ANOTHER_PERSON)
     reasons |= dict.fromkeys(everyone[index], "a copy of another view")
-    for sighting, is_blurred in zip(distinct, blurred, strict=True):
-        reasons[sighting] = "blurred" if is_blurred else "better views show the same"
+    for observation, is_blurred in zip(distinct, blurred, strict=True):
+        reasons[observation] = "blurred" if is_blurred else "better views show the same"
     chosen = [distinct[pick] for pick in picks]
     left = sorted(reasons.keys() - set(chosen), key=lambda s: (s.picture, s.face))
     dropped = [Dropped(survey.names[s.source], s.time, s.face, reasons[s]) for s in left]
@@ -127,8 +129,8 @@ def subject(survey: Survey, everyone: Sequence[Person], index: int, most: int) -
     )
 
 
-def _place(survey: Survey, sighting: Sighting) -> str:
-    name = survey.names[sighting.source]
+def _place(survey: Survey, observation: Observation) -> str:
+    name = survey.names[observation.source]
     place = name if isinstance(name, str) else f"image {name}"
-    place += "" if sighting.time is None else f" at {sighting.time:.1f} s"
-    return place + f" (face {sighting.face})" * (sighting.faces > 1)
+    place += "" if observation.time is None else f" at {observation.time:.1f} s"
+    return place + f" (face {observation.face})" * (observation.faces > 1)

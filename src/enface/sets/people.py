@@ -1,4 +1,4 @@
-"""Sort sightings into people. Faces are joined only on evidence that they show one person."""
+"""Sort observations into people. Faces are joined only on evidence that they show one person."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,9 +8,9 @@ import numpy as np
 from enface.arrays import Floats
 from enface.faces.evidence import evidence, needed, traits
 from enface.faces.recogniser import unit
-from enface.sets.survey import Sighting
+from enface.sets.survey import Observation
 
-Person = list[Sighting]
+Person = list[Observation]
 MAJORITY = 0.55
 """More than half, by enough that a few missed faces do not decide between two people."""
 STRANGER_RATE = 0.0045
@@ -32,7 +32,7 @@ _COSINE_SCALE = 2.3
 
 
 class Pool(NamedTuple):
-    """Groups of sightings, one row each."""
+    """Groups of observations, one row each."""
 
     templates: Floats
     traits: Floats
@@ -40,9 +40,11 @@ class Pool(NamedTuple):
     """The least and the greatest, in degrees."""
 
     @classmethod
-    def of(cls, groups: Sequence[Sequence[Sighting]]) -> "Pool":
+    def of(cls, groups: Sequence[Sequence[Observation]]) -> "Pool":
         sums = [np.sum([s.embedding for s in group], 0, np.float32) for group in groups]
-        turns = [np.sort([sighting.head.turn for sighting in group])[[0, -1]] for group in groups]
+        turns = [
+            np.sort([observation.head.turn for observation in group])[[0, -1]] for group in groups
+        ]
         return cls(templates := unit(np.array(sums)), traits(templates), np.array(turns))
 
     def margins(self, other: "Pool", bar: float) -> Floats:
@@ -57,10 +59,10 @@ class Pool(NamedTuple):
         return found - bar * profiles * np.interp(gaps, _GAPS, _NEEDED)
 
 
-def people(sightings: Sequence[Sighting]) -> list[Person]:
+def people(observations: Sequence[Observation]) -> list[Person]:
     """Most often seen first. A sample is grouped, and the others are compared with its groups."""
     everyone: list[Person] = []
-    waiting = list(sightings)
+    waiting = list(observations)
     while waiting:
         sample, rest, waiting = waiting[:_MOST_COMPARED], waiting[_MOST_COMPARED:], []
         found = _groups(sample)
@@ -68,22 +70,22 @@ def people(sightings: Sequence[Sighting]) -> list[Person]:
         shown = {(at, s.picture) for at, person in enumerate(found) for s in person}
         for start in range(0, len(rest), _CHUNK):
             chunk = rest[start : start + _CHUNK]
-            margins = Pool.of([[sighting] for sighting in chunk]).margins(known, bar)
-            for sighting, row in zip(chunk, margins, strict=True):
-                place = (best := int(row.argmax()), sighting.picture)
+            margins = Pool.of([[observation] for observation in chunk]).margins(known, bar)
+            for observation, row in zip(chunk, margins, strict=True):
+                place = (best := int(row.argmax()), observation.picture)
                 if row[best] > 0 and place not in shown:
                     shown.add(place)
-                    found[best].append(sighting)
+                    found[best].append(observation)
                 else:
-                    waiting.append(sighting)
+                    waiting.append(observation)
         everyone += found
-    return sorted(everyone, key=lambda person: -sum(sighting.vote for sighting in person))
+    return sorted(everyone, key=lambda person: -sum(observation.vote for observation in person))
 
 
-def _groups(sample: Sequence[Sighting]) -> list[Person]:
+def _groups(sample: Sequence[Observation]) -> list[Person]:
     """Centroid linkage. Two faces in one picture are two people, and so are their groups."""
-    groups = [[sighting] for sighting in sample]
-    pictures = np.array([sighting.picture for sighting in sample])
+    groups = [[observation] for observation in sample]
+    pictures = np.array([observation.picture for observation in sample])
     apart = (pictures[:, None] == pictures).all(2)
     # Each face of a crowd is another chance for a stranger.
     pool, bar = Pool.of(groups), needed(STRANGER_RATE, max(s.faces for s in sample))

@@ -36,7 +36,7 @@ _AS_LARGE = 0.7
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sighting:
+class Observation:
     """One face in one photo or frame."""
 
     source: int
@@ -74,7 +74,7 @@ class Survey:
     sources: list[ImageSource] = field(default_factory=list)
     names: list[str | int] = field(default_factory=list)
     """A path, or else the input's position."""
-    sightings: list[Sighting] = field(default_factory=list)
+    observations: list[Observation] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     _kept: dict[bytes, Face] = field(default_factory=dict)
     _kept_bytes: int = 0
@@ -97,14 +97,14 @@ class Survey:
         # A lone video's faces are embedded while its next frames are tracked.
         across, within = (1, min(workers, 2)) if len(survey.sources) == 1 else (workers, 1)
 
-        def look(source: int) -> list[Sighting] | Dropped:
+        def look(source: int) -> list[Observation] | Dropped:
             name = survey.names[source]
             if not syntheses and is_synthesis(survey.sources[source]):
                 return Dropped(name, None, None, "made by enface, so not a view")
             seen = scenes(survey.sources[source], finder, rate)
             try:
                 each = in_order(lambda x: [*survey._sight(source, x, recogniser)], seen, within)
-                found = [sighting for sightings in each for sighting in sightings]
+                found = [observation for observations in each for observation in observations]
             except ImageError as error:
                 return Dropped(name, None, None, str(error).removeprefix(f"{name}: "), failed=True)
             return found or Dropped(name, None, None, NO_FACE)
@@ -113,22 +113,22 @@ class Survey:
             if isinstance(result, Dropped):
                 survey.dropped.append(result)
             else:
-                survey.sightings += result
-        survey.sightings.sort(key=lambda sighting: (sighting.key, sighting.head.scale))
+                survey.observations += result
+        survey.observations.sort(key=lambda observation: (observation.key, observation.head.scale))
         return survey
 
-    def faces(self, sightings: Sequence[Sighting]) -> list[Face]:
-        """The pixels of these sightings, read again where they were not kept."""
-        faces = {s: self._kept[s.key] for s in sightings if s.key in self._kept}
-        missing = sorted(set(sightings) - faces.keys(), key=lambda s: s.picture)
-        for source, run in groupby(missing, lambda sighting: sighting.source):
+    def faces(self, observations: Sequence[Observation]) -> list[Face]:
+        """The pixels of these observations, read again where they were not kept."""
+        faces = {s: self._kept[s.key] for s in observations if s.key in self._kept}
+        missing = sorted(set(observations) - faces.keys(), key=lambda s: s.picture)
+        for source, run in groupby(missing, lambda observation: observation.source):
             own = list(run)
-            times = list(dict.fromkeys(sighting.time for sighting in own))
+            times = list(dict.fromkeys(observation.time for observation in own))
             for time, photo in zip(times, revisit(self.sources[source], times), strict=True):
                 faces |= {
                     s: Face(photo, s.head).trimmed(self.detail) for s in own if s.time == time
                 }
-        return [faces[sighting] for sighting in sightings]
+        return [faces[observation] for observation in observations]
 
     def _list(self, images: Sources) -> None:
         is_one = isinstance(images, str | bytes) or not isinstance(images, Iterable)
@@ -148,7 +148,7 @@ class Survey:
         self.sources.append(source)
         self.names.append(name)
 
-    def _sight(self, source: int, scene: Scene, recogniser: Recogniser) -> Iterator[Sighting]:
+    def _sight(self, source: int, scene: Scene, recogniser: Recogniser) -> Iterator[Observation]:
         photo: Pyramid = scene.photo
         for number, found in enumerate(scene.heads, 1):
             head = replace(found, shape=found.shape.astype(np.float32))
@@ -157,7 +157,7 @@ class Survey:
             if self._kept_bytes < _KEPT_BYTES and key not in self._kept:
                 self._kept[key] = cut = Face(photo, head).trimmed(self.detail)
                 self._kept_bytes += cut.photo.levels[0].nbytes
-            yield Sighting(
+            yield Observation(
                 source,
                 scene.time,
                 number,

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from enface.data.layouts.items import DataSet, Item, Pair, Split, Template
+from enface.data.layouts.items import DataSet, Item, MediaSet, Pair, Split
 from enface.errors import DataError
 from enface.media.search import walk
 from enface.table import read_table, read_text
@@ -77,7 +77,7 @@ def ijba(root: Path) -> DataSet:
     def files() -> dict[tuple[str, str], Path]:
         return {(path.parent.name.removesuffix("s"), path.stem): path for path, _ in walk(root)}
 
-    def templates(path: Path) -> list[Template]:
+    def templates(path: Path) -> list[MediaSet]:
         media: dict[tuple[str, str], dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
         for row in read_table(path, ("template_id", "subject_id", "file", "media_id")):
             named, person = Path(row.text("file", needed=True)), row.text("subject_id", needed=True)
@@ -86,7 +86,7 @@ def ijba(root: Path) -> DataSet:
             box = tuple(value for name in _IJBA_BOX if (value := row.number(name)) is not None)
             item = Item(file, person, row.text("media_id"), box=box if len(box) == 4 else None)
             media[row.text("template_id", needed=True), person][item.set].append(item)
-        return [Template(key[1], tuple(map(tuple, own.values()))) for key, own in media.items()]
+        return [MediaSet(key[1], tuple(map(tuple, own.values()))) for key, own in media.items()]
 
     splits = [
         Split(templates(path), templates(path.with_name(path.name.replace("gallery", "probe"))))

@@ -53,14 +53,14 @@ class Pair(NamedTuple):
     fold: int
 
 
-class Template(NamedTuple):
+class MediaSet(NamedTuple):
     person: str
     media: tuple[Medium, ...]
 
 
 class Split(NamedTuple):
-    gallery: Sequence[Template]
-    probes: Sequence[Template]
+    gallery: Sequence[MediaSet]
+    probes: Sequence[MediaSet]
 
 
 @dataclass(frozen=True)

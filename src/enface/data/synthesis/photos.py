@@ -10,7 +10,7 @@ from enface.arrays import Floats, Pixels
 from enface.data.faces import TILE, Faces
 from enface.data.sources import SOURCES
 from enface.data.synthesis import augment
-from enface.data.synthesis.shots import Subject, staged
+from enface.data.synthesis.shots import Sitter, staged
 from enface.faces.align import TIGHT, five_points
 from enface.faces.crop import Pyramid
 from enface.faces.head import Head, Placement, mirrored, rotation
@@ -48,7 +48,7 @@ class Photo:
         cls, data: Faces, index: int, rng: Generator, least: float = 20, most: float = 92
     ) -> "Photo":
         """A tile turned in 3D to a yaw between `least` and `most` degrees."""
-        subject = Subject(data, index).turned(rng, least, most)
+        subject = Sitter(data, index).turned(rng, least, most)
         place = Placement(subject.head.origin, subject.head.scale, rng.normal(0, 0.15))
         shot = subject.shoot(place.crop(_RENDER, _RENDER_SPAN), _RENDER, rng)
         bounds = np.array([0, 0, _RENDER, _RENDER])

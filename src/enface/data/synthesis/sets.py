@@ -8,7 +8,7 @@ from enface.arrays import Pixels
 from enface.data.faces import Faces, Picker
 from enface.data.samples import Sample, Samples
 from enface.data.synthesis import augment
-from enface.data.synthesis.shots import Subject
+from enface.data.synthesis.shots import Sitter
 from enface.errors import DataError
 from enface.faces.align import PAPER, five_points
 
@@ -41,7 +41,7 @@ class Sets:
         return np.resize(rng.choice(others, min(count, len(others)), False), count).tolist()
 
 
-def aligned(subject: Subject, rng: Generator) -> Pixels:
+def aligned(subject: Sitter, rng: Generator) -> Pixels:
     """RGBA, in the papers' crop."""
     return subject.shoot(PAPER.matrix(five_points(subject.head.points)), PAPER.side, rng).image
 
@@ -65,7 +65,7 @@ class SetSamples(Samples):
     def draw(self, rng: Generator) -> Sample:
         data, most, flipped = self.data, self.views[1], rng.random() < 0.5
         if rng.random() < self.synthetic:
-            front = Subject(data, self.pick_frontal(rng), flipped)
+            front = Sitter(data, self.pick_frontal(rng), flipped)
             wall = augment.backdrop(data.scenes, PAPER.side, rng)
             wall = cv2.blur(wall, (41, 41))
             subjects = [front, *(front.turned(rng, 0, 90) for _ in range(most))]
@@ -73,9 +73,9 @@ class SetSamples(Samples):
         else:
             index = self.sets.pick(rng)
             sitting = int(data.labels.sitting[index])
-            front = Subject(data, self.sets.targets[sitting], flipped)
+            front = Sitter(data, self.sets.targets[sitting], flipped)
             views = [index] if most == 1 else self.sets.views(sitting, most, rng)
-            subjects = [front, *(Subject(data, view, flipped) for view in views)]
+            subjects = [front, *(Sitter(data, view, flipped) for view in views)]
             crops = [augment.colour(aligned(subject, rng)) for subject in subjects]
         images = np.stack(crops)
         if self.synthetic:
@@ -101,7 +101,7 @@ class PersonSamples(Samples):
         self.pick = Picker(data, known, {"london": 0.85, "pointing04": 0.15})
 
     def draw(self, rng: Generator) -> Sample:
-        subject = Subject(self.data, self.pick(rng), rng.random() < 0.5)
+        subject = Sitter(self.data, self.pick(rng), rng.random() < 0.5)
         person = np.searchsorted(self.people, self.data.labels.person[subject.index])
         image = augment.recolour(augment.colour(aligned(subject, rng)), rng, 0.5)
         return {"image": image, "person": np.array(person)}

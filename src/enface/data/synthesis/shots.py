@@ -33,7 +33,7 @@ class Shot:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Sitter:
     """One prepared tile, perhaps mirrored, perhaps with a new pose chosen for it."""
 
     data: Faces
@@ -51,7 +51,7 @@ class Subject:
     def head(self) -> Head:
         return self.posed or self.seen
 
-    def turned(self, rng: Generator, least: float = 25, most: float = 100) -> "Subject":
+    def turned(self, rng: Generator, least: float = 25, most: float = 100) -> "Sitter":
         """The same face turned further the way it looks, with a new pitch and a varied relief."""
         seen = self.seen
         yaw, pitch, _ = seen.angles
@@ -122,7 +122,7 @@ def jittered(place: Placement, rng: Generator, amount: float) -> Placement:
     )
 
 
-def staged(subject: Subject, shot: Shot, rng: Generator) -> Pixels:
+def staged(subject: Sitter, shot: Shot, rng: Generator) -> Pixels:
     """The shot in RGB: on a new backdrop when rendered, mostly so when from a studio."""
     labels, index = subject.data.labels, subject.index
     chance = labels.matted[index] * (0.75 if labels.sitting[index] >= 0 else 0.15)

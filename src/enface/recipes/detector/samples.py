@@ -8,7 +8,7 @@ from enface.arrays import Floats, Pixels
 from enface.data.faces import TILE, Picker
 from enface.data.samples import Sample, Samples
 from enface.data.synthesis import augment
-from enface.data.synthesis.shots import Subject, reach, staged
+from enface.data.synthesis.shots import Sitter, reach, staged
 from enface.data.teacher_labels.prepared import Prepared
 from enface.faces.crop import OUTSIDE, warp
 from enface.faces.detector import SCALES, STRIDE
@@ -69,7 +69,7 @@ class DetectorSamples(Samples):
         return augment.over(warp(piece, cv2.invertAffineTransform(place.crop(48, 1)), SIZE), image)
 
     def _paste(self, image: Pixels, place: Placement, rng: Generator) -> Pixels:
-        subject = Subject(self.data, self.pick(rng), rng.random() < 0.5)
+        subject = Sitter(self.data, self.pick(rng), rng.random() < 0.5)
         matted = self.data.labels.matted[subject.index]
         if matted and rng.random() < 0.2:
             subject = subject.turned(rng, 60)

@@ -10,7 +10,7 @@ from enface.arrays import Pixels
 from enface.data.faces import Picker
 from enface.data.samples import Sample, Samples
 from enface.data.synthesis import augment
-from enface.data.synthesis.shots import Subject, jittered, reach, staged
+from enface.data.synthesis.shots import Sitter, jittered, reach, staged
 from enface.data.teacher_labels.prepared import Prepared
 from enface.faces.crop import warp
 from enface.faces.geometry import CROP, CROP_SPAN
@@ -30,7 +30,7 @@ class GeometrySamples(Samples):
     def draw(self, rng: Generator) -> Sample:
         is_face = rng.random() > 0.22
         turn = is_face and rng.random() < self.turned_share
-        subject = Subject(
+        subject = Sitter(
             self.data, (self.pick_to_turn if turn else self.pick)(rng), rng.random() < 0.5
         )
         if turn:

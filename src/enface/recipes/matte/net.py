@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from enface.matting.network import MATTE_SIDE
 from enface.nets.base import Inputs, Net
-from enface.nets.layers import Rise, conv, from_bytes, head, stage
+from enface.nets.layers import Rise, conv, down_and_up, from_bytes, head, stage
 
 
 class MatteNet(Net):
@@ -27,14 +27,9 @@ class MatteNet(Net):
 
     def logits(self, crop: Tensor) -> Tensor:
         """N x 4 x 160 x 160, for crops as `forward` takes them."""
-        maps = [self.stem(from_bytes(crop))]
-        x = self.down(maps[0])
-        x = x + self.place.to(x.dtype)
-        for down in self.stages:
-            maps.append(x := down(x))
-        maps.pop()
-        for rise in self.rises:
-            middle, x = x, rise(x, maps.pop())
+        stem = self.stem(from_bytes(crop))
+        x = self.down(stem)
+        middle, x = down_and_up(stem, x + self.place.to(x.dtype), self.stages, self.rises)
         coarse = F.interpolate(self.coarse_head(middle), scale_factor=4.0, mode="bilinear")
         return (coarse + F.pixel_shuffle(self.fine_head(x), 2)).float()
 

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from enface.nets.base import Inputs, Net
-from enface.nets.layers import Rise, conv, head, resize, stage, warp
+from enface.nets.layers import Rise, conv, down_and_up, head, resize, stage, warp
 from enface.portrait.maps import WIDE, WIDE_SPAN, wide_frame
 from enface.portrait.outline import CHANNELS
 
@@ -55,14 +55,9 @@ class OutlineNet(Net):
         colours, outside, beyond_face, missing, turn = draft.split([3, 1, 1, 1, 1], 1)
         own = torch.cat([colours, outside / 2, missing], 1)
         x = torch.cat([own, own.flip(3), torch.tanh(3 * outside), beyond_face / 2, 2 * turn], 1)
-        maps = [self.stem(x.contiguous(memory_format=torch.channels_last))]
-        x = self.down(maps[0])
-        x = x + self.place.to(x.dtype)
-        for down in self.stages:
-            maps.append(x := down(x))
-        maps.pop()
-        for rise in self.rises:
-            middle, x = x, rise(x, maps.pop())
+        stem = self.stem(x.contiguous(memory_format=torch.channels_last))
+        x = self.down(stem)
+        middle, x = down_and_up(stem, x + self.place.to(x.dtype), self.stages, self.rises)
         coarse = resize(self.coarse_head(middle).float().contiguous(), draft)
         fine = F.pixel_shuffle(self.fine_head(x).float().contiguous(), 2)
 

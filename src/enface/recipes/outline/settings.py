@@ -3,7 +3,7 @@
 from enface.training.settings import Settings
 
 SETTINGS = Settings(
-    steps=11_200,
+    steps=4000,
     batch_size=16,
     rate=0.003,
     loss_weights={

@@ -16,6 +16,9 @@ from enface.training.losses import adversarial, read_both
 from enface.training.painter_task import PainterTask, unpack
 from enface.training.task import Batch
 
+_SIZES = 256, 160 * 8 * 8
+"""Of the built-in recogniser's embedding and last map."""
+
 
 class PftTask(PainterTask):
     net: PftGan
@@ -50,11 +53,10 @@ class PftTask(PainterTask):
 def identity_loss(recogniser: Frozen, face: Tensor, truth: Tensor) -> Tensor:
     """PFT-GAN's eq. 5, on the embedding and the last map, each scaled to length 1.
 
-    The distance is per element, as eq. 3's is. Whole, its gradient is a hundred times that one's.
+    Taken whole, its gradient is a hundred times eq. 3's, so every encoder's is scaled down alike.
     """
     maps, embeddings = read_both(recogniser, face, truth)
     made, true = (F.normalize(x.flatten(1).float()) for x in maps[-1])
-    terms = [
-        F.pairwise_distance(a, b) / math.sqrt(a.shape[1]) for a, b in (embeddings, (made, true))
-    ]
+    pairs = zip((embeddings, (made, true)), _SIZES, strict=True)
+    terms = [F.pairwise_distance(*pair) / math.sqrt(size) for pair, size in pairs]
     return torch.stack(terms).sum(0).mean()

@@ -8,7 +8,7 @@ from enface.arrays import Floats, Pixels
 from enface.data.faces import Picker
 from enface.data.samples import Sample, Samples, Shares, one_of
 from enface.data.synthesis import augment
-from enface.data.synthesis.shots import Subject, staged
+from enface.data.synthesis.shots import Sitter, staged
 from enface.data.teacher_labels.prepared import Prepared
 from enface.faces.align import TIGHT, five_points
 from enface.faces.surface import SPAN, spread
@@ -33,18 +33,18 @@ class RecogniserSamples(Samples):
         kind = one_of(self.shares, rng)
         flipped = rng.random() < 0.5
         if kind == "photo":
-            image, _ = self._crop(Subject(self.data, self.pick(rng), flipped), rng)
+            image, _ = self._crop(Sitter(self.data, self.pick(rng), flipped), rng)
         elif kind == "morph":
-            pair = [Subject(self.data, self.pick_frontal(rng), rng.random() < 0.5) for _ in "ab"]
+            pair = [Sitter(self.data, self.pick_frontal(rng), rng.random() < 0.5) for _ in "ab"]
             image = self._morph(pair, rng)
         elif kind == "side morph":
             sides = [self.pick_side(rng) for _ in "ab"]
             pair = [
-                Subject(self.data, i, (self.data.heads[i].angles[0] < 0) != flipped) for i in sides
+                Sitter(self.data, i, (self.data.heads[i].angles[0] < 0) != flipped) for i in sides
             ]
             image = self._morph(pair, rng)
         else:
-            subject = Subject(self.data, self.pick_to_turn(rng), flipped)
+            subject = Sitter(self.data, self.pick_to_turn(rng), flipped)
             image, _ = self._crop(subject.turned(rng, 40, 90), rng)
             if kind == "pair":
                 both = np.hstack([image, self._crop(subject, rng)[0]])
@@ -59,13 +59,13 @@ class RecogniserSamples(Samples):
             image = augment.degrade(image, rng, 0.35)
         return {"image": image, "shown": image, "same": np.array(1.0)}
 
-    def _crop(self, subject: Subject, rng: Generator) -> tuple[Pixels, Floats]:
+    def _crop(self, subject: Sitter, rng: Generator) -> tuple[Pixels, Floats]:
         head = subject.head
         five = five_points(head.points) + rng.normal(0, 0.16 * head.scale, (5, 2))
         shot = subject.shoot(TIGHT.matrix(five), _SIDE, rng)
         return staged(subject, shot, rng), shot.head.points[::2, :2]
 
-    def _morph(self, pair: list[Subject], rng: Generator) -> Pixels:
+    def _morph(self, pair: list[Sitter], rng: Generator) -> Pixels:
         """Two faces bent to one new shape, and mixed in a share that varies from place to place."""
         crops = [self._crop(subject, rng) for subject in pair]
         shape = crops[0][1] + rng.uniform(-0.2, 1.2) * (crops[1][1] - crops[0][1])

@@ -60,7 +60,7 @@ class Picture(NamedTuple):
         return Picture(image, matte, [window.read(origin, WORK) for origin in self.origins])
 
 
-class Mover:
+class Warper:
     lineages: Sequence[str] = ("intel",)
 
     def __init__(
@@ -72,8 +72,8 @@ class Mover:
             models[kind].digest for kind in ("matte", "eyes", "portrait", "outline")
         )
 
-    def styled(self, style: Style) -> "Mover":
-        return Mover(self._models, self._template, self._workers, style)
+    def styled(self, style: Style) -> "Warper":
+        return Warper(self._models, self._template, self._workers, style)
 
     def draw(self, faces: Sequence[Face], size: int) -> Drawing:
         """The first face leads: the portrait has its expression, hair and clothes."""
@@ -99,7 +99,7 @@ class Mover:
                 face = picture.within(window, work).flipped(mirrored)
                 figure, origins = _surrounded(face, scene, window)
         unpainted = window.read(1 - outline.painted, WORK, WHOLE)[..., None]
-        image, matte = on_backdrop(outline.finished(figure, window))
+        image, matte = on_backdrop(outline.finished(figure, window, head.scale))
         picture = Picture(image, matte, [unpainted * x for x in origins]).flipped(mirrored)
 
         landmarks = transform(window.matrix(size), shape)

@@ -33,7 +33,7 @@ Aligned = tuple[Pyramid, Floats]
 """An image and its five points."""
 
 
-class View(NamedTuple):
+class Located(NamedTuple):
     item: Item
     time: float | None
     head: Head
@@ -52,12 +52,12 @@ class Reading:
 
 
 @dataclass
-class Bench:
+class Evaluator:
     finder: Finder
     models: dict[str, Generator]
     critics: dict[str, Recogniser]
     track: Track
-    views: dict[Item, list[View]] = field(default_factory=dict)
+    views: dict[Item, list[Located]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     """Files that cannot be read."""
 
@@ -76,9 +76,9 @@ class Bench:
     def locate(self, items: Iterable[Item]) -> None:
         """Fill `views` for these items."""
 
-        def find(item: Item) -> list[View]:
+        def find(item: Item) -> list[Located]:
             try:
-                return [View(item, at, head) for at, _, head in item.faces(self.finder)]
+                return [Located(item, at, head) for at, _, head in item.faces(self.finder)]
             except ImageError as error:
                 self.problems.append(str(error))
                 return []
@@ -86,7 +86,7 @@ class Bench:
         new = [item for item in dict.fromkeys(items) if item not in self.views]
         self.views.update(zip(new, self.each(find, new), strict=True))
 
-    def read(self, views: Sequence[View], rows: Sequence[str] | None = None) -> Reading:
+    def read(self, views: Sequence[Located], rows: Sequence[str] | None = None) -> Reading:
         reading = Reading()
         if not views:
             return reading
@@ -114,7 +114,7 @@ class Bench:
         return reading
 
 
-def _faces(views: Sequence[View]) -> Iterator[Face]:
+def _faces(views: Sequence[Located]) -> Iterator[Face]:
     in_turn = sorted(views, key=lambda view: (view.item.path, view.time or 0))
     for item, run in groupby(in_turn, lambda view: view.item):
         own = list(run)
