@@ -7,7 +7,7 @@ from enface.faces.evidence import FULL, evidence, needed, traits
 
 CALIBRATED = "dda87b942c6dd2cc"
 """How the digest of the recogniser begins that `enface.faces.evidence` was fitted to."""
-LINES = {"views": (0.0256, 0.0805), "portrait": (0.0411, 0.0783), "both": (0.0294, 0.0803)}
+LINES = {"views": (0.0256, 0.0805), "portrait": (0.0409, 0.0781), "both": (0.0297, 0.0802)}
 """For each kind of template, the line that `scripts/calibrate.py` fits."""
 TOO_POOR = 1.0
 """The threshold of a template that shows too little of anyone to be matched."""
