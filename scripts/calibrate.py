@@ -2,9 +2,10 @@
 
     python scripts/calibrate.py DATA
 
-Prints the entries of `enface.gallery.threshold.LINES`, and each kind of template's accuracy.
+Writes `calibration.json` beside the weights, and prints each kind of template's accuracy.
 """
 
+import json
 import sys
 import tempfile
 from pathlib import Path
@@ -15,7 +16,9 @@ import numpy as np
 import enface
 from enface.faces.evidence import evidence, needed, traits
 from enface.faces.recogniser import unit
+from enface.gallery.threshold import CALIBRATION
 from enface.pool import default_workers, in_order
+from enface.zoo.models import shipped_digests
 
 RATES = np.logspace(-1, -3, 9)
 """Rarer pairs are not used: FairFace shows some people more than once."""
@@ -54,7 +57,9 @@ def main(data, work):
     strangers = templates(sorted(data.glob("fairface/images/val_*")), galleries)
     lines = {kind: fit(matrix) for kind, matrix in strangers.items()}
     print(strangers["views"].any(1).sum(), "people")
-    print(lines)
+    CALIBRATION.write_text(
+        json.dumps({"lines": lines, "files": shipped_digests()}, indent=1) + "\n"
+    )
 
     people = sorted(data.glob("cfp/Data/Images/*"))
     enrolled = templates([list(person.glob("frontal/0[1-3].*")) for person in people], galleries)

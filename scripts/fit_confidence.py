@@ -56,7 +56,7 @@ def main(people, spec):
     for path in sorted(people.glob("*/neutral_*")):
         photo = Pyramid(spoiled(path, rng))
         for head in finder.find(photo)[:1]:
-            drawing = frontalizer.frontalize(photo.levels[0]).drawing
+            drawing = frontalizer.frontalize(photo.whole).drawing
             embedding = recogniser.embed(Pyramid(drawing.image), drawing.five)
             scores.append(embedding @ truth(path.with_stem("smiling_front")))
             rows.append([1, *-flaws(photo, head, sharpness(photo, head)[0])])

@@ -43,7 +43,7 @@ def cohorts(data):
             photo, head, _ = Face(photo, found).trimmed(7)
             yield source, None, photo, head
             for spoil in rng.choice(SPOILS, SPOILT_COPIES, replace=False):
-                poor = Pyramid(spoil(photo.levels[0], head, rng.random(), rng))
+                poor = Pyramid(spoil(photo.whole, head, rng.random(), rng))
                 read, belief = finder.geometry.follow(poor, head.placement, False)
                 if belief > 0.5:
                     yield source, spoil, poor, read

@@ -38,6 +38,9 @@ def webp(pixels, quality):
 
 def archive(prepared, wheels, quality):
     """One zip of everything, with each picture of the arrays as WebP."""
+    from enface.data.teacher_labels.prepared import RESNET  # `train` must start without enface.
+    from enface.zoo.hub import RESNET_FILE
+
     file, shapes = io.BytesIO(), {}
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as pack, ThreadPoolExecutor() as pool:
         for path in sorted(prepared.iterdir()):
@@ -48,6 +51,8 @@ def archive(prepared, wheels, quality):
             shapes[path.name] = array.shape
             for index, picture in enumerate(pool.map(lambda x: webp(x, quality), array)):
                 pack.writestr(f"{path.name}/{index}", picture)
+        if not (prepared / RESNET).exists():
+            pack.write(RESNET_FILE.fetch(), f"data/{RESNET}")
         for wheel in wheels.iterdir():
             pack.write(wheel, f"wheels/{wheel.name}")
         pack.writestr("shapes.json", json.dumps(shapes))

@@ -121,7 +121,7 @@ def poor_photos(persons, pattern):
             for person, (photo, head, _) in faces
             for rng in [np.random.default_rng(1)]  # Everyone is spoilt alike.
             for observation in largest(
-                spoil(photo.levels[0], head, strength, rng) if spoil else photo.levels[0], 0
+                spoil(photo.whole, head, strength, rng) if spoil else photo.whole, 0
             )
         ]
         matched = {True: [], False: []}

@@ -78,6 +78,16 @@ def make_video(path, images, codec="libx264", pixels="yuv420p", times=None, soun
     return path
 
 
+def step_on_meta(task, batch):
+    """Torch's `meta` device, like a GPU, refuses a tensor that was left on the CPU."""
+    # A set's number of views is read as a number, which `meta` does not hold.
+    batch = {name: x if name == "count" else x.to("meta") for name, x in batch.items()}
+    total = sum(task.to("meta")(batch).values())
+    total.backward()
+    assert total.is_meta
+    assert any(weight.grad is not None for weight in task.net.parameters())
+
+
 def difference(a, b):
     """The mean difference between two images, in 8-bit levels."""
     return np.abs(np.asarray(a, float) - np.asarray(b, float)).mean()

@@ -113,3 +113,13 @@ def inception():
                 chain(f"Mixed_{name}.branch", layers, width)
             width = outputs
     return state | conv("fc", width, 9, 0)
+
+
+def resnet18():
+    state = conv("conv1", 3, C, 7, False) | norm("bn1")
+    for stage in (1, 2, 3):
+        at = f"layer{stage}.0"
+        for number in (1, 2):
+            state |= conv(f"{at}.conv{number}", bias=False) | norm(f"{at}.bn{number}")
+        state |= conv(f"{at}.downsample.0", kernel=1, bias=False) | norm(f"{at}.downsample.1")
+    return state

@@ -23,7 +23,7 @@ from enface.faces.recogniser import Recogniser
 from enface.faces.recogniser_records import BUILTIN, choose
 from enface.faces.surface import SPAN
 from enface.faces.track import FRAME_RATE
-from enface.media.read import ImageSource, in_hand, name_of, read_image
+from enface.media.read import ImageSource, in_hand, name_of
 from enface.media.video import Video
 from enface.media.write import Stamp
 from enface.media.write_video import write_video
@@ -45,8 +45,9 @@ P = TypeVar("P", bound=Portrait)
 
 
 def generator_of(models: Models, finder: Finder, workers: int = 1) -> Generator:
+    """The shipped method, or a paper's if `models` holds one."""
     if models.generator == "portrait":
-        return Warper(models, finder.geometry.template, workers)
+        return Warper(models, finder.geometry.mean_head, workers)
     return Painter(models[models.generator])
 
 
@@ -144,7 +145,7 @@ class Frontalizer:
 
     def detect(self, image: ImageSource) -> list[DetectedFace]:
         """Every face, largest first. Raises `ImageError` if the input is not a usable image."""
-        photo = Pyramid(read_image(image))
+        photo = Pyramid.read(image)
         return [
             DetectedFace(
                 Box.of(head, photo),
@@ -224,7 +225,7 @@ class Frontalizer:
         size = int(np.clip(SPAN * head.scale, MIN_SIZE, MAX_SIZE))
         fixed = self.styled("fixed", self.generator.style.gaze, self.generator.style.keep_pose)
         portrait = _raised(fixed._portray(image, photo, heads, face, size))
-        whole = pasted(photo.levels[0], head, portrait.drawing.image, portrait.layers.landmarks)
+        whole = pasted(photo.whole, head, portrait.drawing.image, portrait.layers.landmarks)
         return replace(portrait, image=Image.fromarray(whole), finish=None)
 
     def fuse(
@@ -263,7 +264,7 @@ class Frontalizer:
         like: ImageSource | None = None,
         same_person: bool = False,
         alone: bool = False,
-    ) -> fuser.Subject:
+    ) -> fuser.PersonViews:
         """The views that `fuse` would use. With `alone`, a larger face does not pick the person."""
         if same_person and like is not None:
             raise ValueError("give like or same_person, not both")
@@ -292,7 +293,7 @@ class Frontalizer:
         everyone = fuser.people_of(self._survey(source, None, syntheses=True))
         shots = [own for at in range(len(everyone)) if (own := film.shots(everyone, at))]
         _check_number(source, 1 if face is None else face, len(shots))
-        video, mean = Video(source), self._finder.geometry.template.shape
+        video, mean = Video(source), self._finder.geometry.mean_head.shape
         steady = self.generator.styled(replace(self.generator.style, steady=True))
 
         def write(number: int, path: Path, stamp: Stamp) -> None:
@@ -319,19 +320,19 @@ class Frontalizer:
     def _chosen(
         self, image: ImageSource, face: int, box: ArrayLike | None, landmarks: ArrayLike | None
     ) -> tuple[Pyramid, list[Head]]:
-        if (place := place_of(box, landmarks, self._finder.geometry.template.shape)) is None:
+        if (place := place_of(box, landmarks, self._finder.geometry.mean_head.shape)) is None:
             photo, heads = self._find(image, face)
             _check_number(image, face, len(heads))
             return photo, heads
         if face != 1:
             raise ValueError("give a face's number or its place, not both")
-        photo = Pyramid(read_image(image))
+        photo = Pyramid.read(image)
         if not (heads := self._finder.at(photo, place)):
             raise NoFaceError(f"{name_of(image)}: no face at the given place")
         return photo, heads
 
     def _find(self, image: ImageSource, at_least: float) -> tuple[Pyramid, list[Head]]:
-        photo = Pyramid(read_image(image))
+        photo = Pyramid.read(image)
         heads = self._finder.find(photo, at_least)
         if not heads:
             raise NoFaceError(f"{name_of(image)}: no face found")
@@ -352,7 +353,7 @@ class Frontalizer:
         portrait = Portrait(image, *where, face, len(heads), confidence, drawing)
         return self._refusal(which, Quality(confidence, _DEFECT)) or portrait
 
-    def _fused(self, subject: fuser.Subject) -> FusedPortrait | UnusableFaceError:
+    def _fused(self, subject: fuser.PersonViews) -> FusedPortrait | UnusableFaceError:
         which = "the best view" + f" of person {subject.number}" * (subject.people > 1)
         if refusal := self._refusal(which, subject.quality):
             return refusal

@@ -19,11 +19,14 @@ _TITLE_ROWS = 20
 
 @dataclass(frozen=True)
 class Row:
+    """One line's cells, by their column's name."""
+
     place: str
     """The file and line, for messages."""
     cells: dict[str, str]
 
     def text(self, column: str, needed: bool = False) -> str:
+        """Empty where the cell or its column is missing, unless it is `needed`."""
         if needed and not self.cells.get(column):
             raise DataError(f"{self.place}: the {column} is empty")
         return self.cells.get(column, "")

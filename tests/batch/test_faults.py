@@ -51,12 +51,18 @@ def _among_the_inputs(inputs, monkeypatch):
 def start(name, out, limit=None):
     if name in ("prepare", "train", "evaluate") and not find_spec("torch"):
         pytest.skip("needs the train extra")
+
+    def set_up():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background job ignores it.
+        if limit:
+            resource.setrlimit(limit[0], (limit[1], limit[1]))
+
     return subprocess.Popen(
         [sys.executable, "-B", "-m", "enface", *LINES[name].format(out).split()],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=limit and (lambda: resource.setrlimit(limit[0], (limit[1], limit[1]))),
+        preexec_fn=set_up,
     )
 
 

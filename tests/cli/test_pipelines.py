@@ -3,6 +3,7 @@
 import base64
 import io
 import itertools
+import multiprocessing
 import re
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,6 +21,7 @@ from enface.cli.main import app
 from enface.cli.run import SAMPLE
 from enface.media.read import read_image
 from enface.media.write import read_stamp
+from enface.zoo.models import SHIPPED, Session
 
 
 def test_a_detected_face_can_be_given_back(frontalizer, two_people):
@@ -213,6 +215,16 @@ def test_the_data_loader_recipe(recipe):
     pytest.importorskip("torch", reason="needs the train extra")
     batches = [batch.shape for batch in recipe("A torch")["loader"]]
     assert sorted(batches) == [(1, 3, 112, 112), (2, 3, 112, 112)]
+
+
+def test_a_forked_worker_outlives_its_parents_networks():
+    networks = [Session(SHIPPED / "eyes.onnx", threads=4)]
+    worker = multiprocessing.get_context("fork").Process(target=networks.clear, daemon=True)
+    worker.start()
+    worker.join(30)
+    code = worker.exitcode
+    worker.kill()
+    assert code == 0
 
 
 def test_the_insightface_recipe(recipe, frontalizer):

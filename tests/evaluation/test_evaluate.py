@@ -1,5 +1,6 @@
 """The protocols, through the command, on data sets of two people."""
 
+import csv
 import json
 import re
 
@@ -57,6 +58,50 @@ def test_a_folder_of_people(tmp_path):
         "data:image/png",
         "data:image/jpe",
     }
+
+
+def test_another_methods_pictures_are_scored_by_the_same_protocol(tmp_path):
+    data = make_people(tmp_path / "people")
+    (data / "bé").rename(data / "=1+1")
+    assert command("run", data, "-o", tmp_path / "own").exit_code == 0
+    for photo in data.glob("*/*"):  # A method that draws one face, whatever it is shown.
+        put(FRONT, tmp_path / "same" / photo.relative_to(data))
+    (tmp_path / "same/al/0.jpg").unlink()
+    options = (f"--outputs {x}={tmp_path / y}" for x, y in (("own", "own"), ("a_b", "same")))
+    results = evaluate(data, tmp_path / "out", *options, f"--outputs copy={data} --protocol yaw")
+
+    def values(measure, kind="figures"):
+        listed = (x for x in results[kind] if (x["measure"], x["group"]) == (measure, "all"))
+        return {(x["row"], x.get("against")): x["value"] for x in listed}
+
+    ranks, cosines = values("rank-1, %"), values("cosine")
+    assert [ranks[row, None] for row in ("shipped", "own", "a_b", "copy")] == [100, 100, 40, 0]
+    assert cosines["own", None] == pytest.approx(cosines["shipped", None], abs=0.03)
+    assert values("frontal, %")["copy", None] == 0
+    assert values("rank-1, %", "differences")["a_b", "shipped"] == -60
+    assert "a_b has no picture for 1 of 7 files." in results["notes"]
+    assert {figure["gallery"] for figure in results["figures"]} == {2}
+
+    def table(name):
+        return [*csv.DictReader((tmp_path / "out" / name).read_text("utf-8-sig").splitlines())]
+
+    own = [x for x in table("scores.csv") if (x["row"], x["measure"]) == ("own", "cosine")]
+    assert sum(float(x["value"]) for x in own) / 5 == pytest.approx(cosines["own", None], abs=1e-4)
+    assert {x["person"] for x in own} == {"al", "'=1+1"}
+    assert len(table("figures.csv")) == len(results["figures"]) + len(results["differences"])
+    assert "a\\_b & $40.0$" in (tmp_path / "out/tables.tex").read_text()
+
+
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [(["x.png"], "no picture named"), (["al/0.png", "al/0.jpg"], "two pictures")],
+)
+def test_pictures_that_match_no_photo_or_twice_are_refused(tmp_path, files, named):
+    for name in files:
+        put(FRONT, tmp_path / "theirs" / name)
+    data, theirs = make_people(tmp_path / "people"), f"--outputs x={tmp_path / 'theirs'}"
+    result = command("evaluate --fid none --data", data, "-o", tmp_path / "out", theirs)
+    assert (result.exit_code, named in result.stderr) == (1, True)
 
 
 def test_hondas_videos_use_their_training_sets_as_the_gallery(tmp_path):

@@ -9,7 +9,7 @@ from enface.faces.geometry import Geometry, uncrop
 from enface.faces.head import Head, Placement, rotation
 from enface.faces.landmarks import FEATURES
 from enface.faces.surface import frame, sample, spread
-from enface.portrait.view import WORK, View
+from enface.portrait.projection import WORK, Projection
 from enface.zoo.models import Models
 
 angles = st.tuples(st.floats(-1.7, 1.7), st.floats(-0.9, 0.9), st.floats(-3, 3))
@@ -19,7 +19,7 @@ ORIGIN = np.array([300.0, 200.0])
 
 @pytest.fixture(scope="module")
 def template():
-    return Geometry(Models()["geometry"]).template
+    return Geometry(Models()["geometry"]).mean_head
 
 
 @given(pose=angles, scale=scales)
@@ -48,16 +48,16 @@ def test_the_surface_passes_through_the_landmarks(template, seed):
 
 
 def test_a_frontal_view_is_a_plain_crop(template):
-    view = View.of(Head(template.shape, np.eye(3), 7.0, ORIGIN), template, 400, 600)
+    view = Projection.of(Head(template.shape, np.eye(3), 7.0, ORIGIN), template, 400, 600)
     np.testing.assert_allclose(view.grid, 7 * frame(WORK) + ORIGIN, atol=1e-3)
     assert (view.cues[..., :3] == (1, 0, 1)).all()
 
 
 @pytest.mark.parametrize("yaw", [-1.5, 1.5])
 def test_a_profile_hides_the_right_half_of_its_view(template, yaw):
-    hidden = View.of(Head(template.shape, rotation(yaw), 7.0, ORIGIN), template, 400, 600).cues[
-        ..., 1
-    ]
+    hidden = Projection.of(
+        Head(template.shape, rotation(yaw), 7.0, ORIGIN), template, 400, 600
+    ).cues[..., 1]
     assert hidden[70:110, 50:70].mean() < 0.05 < 0.2 < hidden[70:110, 90:110].min()
 
 

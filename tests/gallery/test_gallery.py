@@ -1,5 +1,6 @@
 """Enrolment and search, and the gallery's file."""
 
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -16,7 +17,8 @@ from PIL import Image, ImageOps
 import enface
 from enface.cli.run import SAMPLE
 from enface.faces.evidence import needed
-from enface.zoo.models import SHIPPED
+from enface.gallery.threshold import CALIBRATION
+from enface.zoo.models import SHIPPED, shipped_digests
 
 WRITER = """
 import os, sys, numpy as np, enface
@@ -205,3 +207,7 @@ def test_enrolling_a_folder_again_adds_nothing_and_passes_over_what_is_no_person
         result = command("enroll --each", root, "-g", path)
         assert (result.exit_code, result.stderr.count("error")) == (1, 1)
         assert command("people -g", path).stdout == "al\t1\nbé\t1\n"
+
+
+def test_the_thresholds_were_fitted_to_the_shipped_weights():
+    assert json.loads(CALIBRATION.read_text())["files"] == shipped_digests(), "run scripts/ship.py"

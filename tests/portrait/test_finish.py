@@ -125,11 +125,15 @@ def test_explanations_are_written_resumed_and_never_replace_a_photo():
     assert Path("out/a.explain.png").read_bytes() == FRONT.read_bytes()
 
 
-def test_confidence_falls_with_turn_blur_and_size():
+def test_sorting_by_confidence_puts_the_better_photo_first():
     portray = enface.Frontalizer(min_confidence=0).frontalize
     front = Image.open(FRONT)
-    worse = [Image.open(PROFILE), front.filter(ImageFilter.GaussianBlur(6)), front.reduce(10)]
-    assert all(portray(photo).confidence < portray(front).confidence - 0.02 for photo in worse)
+    for worse in (
+        [Image.open(PROFILE)],
+        [front.filter(ImageFilter.GaussianBlur(radius)) for radius in (6, 9)],
+        [front.reduce(factor) for factor in (8, 12)],
+    ):
+        assert (np.diff([portray(photo).confidence for photo in (front, *worse)]) < 0).all()
 
 
 def test_a_hopeless_face_is_refused_with_its_cause(frontalizer):

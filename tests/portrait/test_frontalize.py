@@ -131,7 +131,7 @@ def test_a_wrong_model_file_is_named(tmp_path, content):
 def test_the_8_bit_networks_are_copies_of_the_shipped_ones(clean):
     small, full = Models(), Models(SHIPPED)
     for kind in QUANTISED:
-        assert small[kind].notes[SOURCE_KEY] == full[kind].digest, "run scripts/quantise.py"
+        assert small[kind].notes[SOURCE_KEY] == full[kind].digest, "run scripts/ship.py"
     assert 0 < face_difference(enface.frontalize(SAMPLE, model=SHIPPED), clean) < 3
 
 

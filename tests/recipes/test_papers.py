@@ -10,7 +10,18 @@ import time
 
 import numpy as np
 import pytest
-from conftest import PROFILE, SIDE, command, difference, make_people, put, records
+from conftest import (
+    FRONT,
+    PROFILE,
+    SIDE,
+    STRANGER,
+    command,
+    difference,
+    make_people,
+    put,
+    records,
+    step_on_meta,
+)
 from PIL import Image
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
@@ -18,6 +29,7 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import enface
+from enface.cli.run import SAMPLE
 from enface.data.people_cache.people import People
 from enface.data.synthesis.sets import Sets, SetSamples
 from enface.nets.discriminator import ConditionalPatchGan, StarGanDiscriminator
@@ -123,10 +135,10 @@ def test_the_simplex_is_regular():
 @pytest.mark.parametrize(
     ("name", "changes", "losses"),
     [
-        ("pft-gan", {}, "identity adversarial critic r1"),
-        ("pft-gan", {"fat": False, "seed_size": 8, "r1": 0}, "identity adversarial critic"),
+        ("pft-gan", {}, "identity adversarial discriminator r1"),
+        ("pft-gan", {"fat": False, "seed_size": 8, "r1": 0}, "identity adversarial discriminator"),
         ("pft-gan", {"seed_size": 16, "encoder": 2 * ["builtin"], "adversarial": 0}, "identity"),
-        ("set-unet", {"views": "1-3"}, "feature_matching triplet adversarial critic"),
+        ("set-unet", {"views": "1-3"}, "feature_matching triplet adversarial discriminator"),
         (
             "set-unet",
             {"attention": False, "feature_matching": 0, "triplet": 0, "adversarial": 0},
@@ -187,8 +199,8 @@ def test_preparing_again_reads_only_what_changed(people, tmp_path, monkeypatch):
     (own / "al" / "broken.jpg").unlink()
     (own / "al" / "0.jpg").unlink()
     put(PROFILE, own / "al" / "3.jpg")
-    read, real = [], enface.faces.track.read_image
-    monkeypatch.setattr(enface.faces.track, "read_image", lambda x: read.append(x.name) or real(x))
+    read, real = [], enface.faces.crop.read_image
+    monkeypatch.setattr(enface.faces.crop, "read_image", lambda x: read.append(x.name) or real(x))
     assert "6 faces" in command("prepare --data", own, "-o", tmp_path / "cache").stderr
     assert read == ["3.jpg"]
     assert "also holds" in command("prepare --data", people, "-o", tmp_path / "cache").stderr
@@ -231,6 +243,29 @@ def test_the_shipped_model_is_fine_tuned_on_a_folder_of_people(cache, tmp_path, 
         < difference(enface.frontalize(enface.cli.run.SAMPLE, model=tmp_path).image, clean.image)
         < 6
     )
+
+
+def test_validation_keeps_the_best_network_and_bars_its_people_from_scoring(tmp_path):
+    others = tmp_path / "others"
+    for name, views in (("cy", (FRONT, SIDE)), ("di", (STRANGER, SAMPLE))):
+        for number, view in enumerate(views):
+            put(view, others / name / f"{number}.png")
+    run, people = tmp_path / "run", make_people(tmp_path / "people")
+    line = "train portrait --batch-size 2 --save-steps 1 --data", people, "-o", run, "--validate-on"
+    assert "does not train on" in command(*line, people, "--steps 1").stderr
+    command(*line, others, "--steps 2")
+    command(*line, others, "--steps 5 --rate 0.2 --resume-changed")
+    noted = [json.loads(x) for x in (run / "portrait.jsonl").read_text().splitlines()]
+    best = max(noted, key=lambda record: record["validation cosine"])
+    assert best["validation cosine"] > max(0.5, noted[-1]["validation cosine"])
+    assert torch.load(run / "best/portrait.checkpoint")["step"] == best["step"]
+    scored = command("evaluate --fid none --data", others, "--model", run / "best", "-o", tmp_path)
+    assert "as are 2 whom a model was trained on" in scored.stderr
+
+
+@pytest.mark.parametrize("name", ["pft-gan", "set-unet", "vgg-simplex"])
+def test_a_step_runs_on_another_device(cache, name):
+    step_on_meta(*build(name, cache))
 
 
 def test_a_killed_run_and_two_processes_both_match_one_unbroken_run(cache, tmp_path):

@@ -1,5 +1,6 @@
 """Several views of one person, and strangers among them."""
 
+import io
 import pickle
 import shutil
 from pathlib import Path
@@ -41,7 +42,9 @@ def reasons(portrait):
 
 
 def test_one_view_gives_its_own_portrait(frontalizer, clean):
-    assert difference(frontalizer.fuse(SAMPLE).image, clean.image) < 1
+    """Nearer to it than its own JPEG file is."""
+    saved = Image.open(io.BytesIO(clean.to_bytes("jpeg")))
+    assert difference(frontalizer.fuse(SAMPLE).image, clean.image) < difference(saved, clean.image)
 
 
 def test_four_views_come_nearer_the_frontal_photo_than_a_profile(frontalizer, fused):
@@ -69,7 +72,8 @@ def test_each_cheek_comes_from_the_view_that_shows_it(frontalizer):
     marked[y - 6 : y + 6, x - 6 : x + 6] = 0, 0, 255
     image = np.asarray(frontalizer.fuse([SIDE, marked]).image, int)
     left, right = (half.max() for half in np.hsplit(image[..., 2] - image[..., 0], 2))
-    assert left > max(100, right + 40)
+    # A mark keeps half of its contrast on its own cheek, and its mirror image has under half.
+    assert left > 255 / 2 > right
 
 
 def test_a_blurred_view_counts_for_little(frontalizer):

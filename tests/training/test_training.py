@@ -8,12 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import FRONT, PROFILE, SHARED, SIDE, command, difference, needs_shared
+from conftest import FRONT, PROFILE, SHARED, SIDE, command, difference, needs_shared, step_on_meta
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
+import layouts_of_makers
 import onnx
 import onnxruntime
+from safetensors.torch import load_file, save_file
 
 import enface
 from enface.cli.run import SAMPLE
@@ -28,7 +30,7 @@ from enface.faces.eyes import EYE_POINTS
 from enface.faces.finder import Finder
 from enface.faces.recogniser_records import BUILTIN, choose
 from enface.media.read import read_image
-from enface.nets.discriminator import PatchDiscriminator
+from enface.nets.discriminator import StarGanDiscriminator
 from enface.nets.frozen import Frozen
 from enface.nets.onnx_module import OnnxModule
 from enface.runs.presets import PRESETS
@@ -109,17 +111,19 @@ def data(tmp_path_factory, finder):
         np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8),
     )
     names = ("points", "trusted", "matted", "box", "bounds", "source", "sitting")
-    template = finder.geometry.template
+    mean_head = finder.geometry.mean_head
     rest = {
         "eyes": np.array([five_points(row[0])[:2, None].repeat(EYE_POINTS, 1) for row in rows]),
+        "person": np.array([row[-1] for row in rows]),
         "decoys": np.array([[1.0, 30, 30, 1, 0]]),
-        "mean": template.shape,
-        "depth": template.depth,
+        "mean": mean_head.shape,
+        "depth": mean_head.depth,
     }
     prepared.save_labels(
         folder, dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True)) | rest
     )
     tiny_recogniser(folder / RECOGNISER)
+    save_file(layouts_of_makers.resnet18(), folder / prepared.RESNET)
     return prepared.Prepared(folder)
 
 
@@ -236,13 +240,12 @@ def test_a_portrait_checkpoint_of_format_1_resumes(data, tmp_path):
     arguments = "train portrait --data", data.folder, "-o", tmp_path, "--batch-size 2 --steps"
     command(*arguments, "1")
     state = torch.load(path := tmp_path / "portrait.checkpoint")
-    added = [name for name in state["task"] if name.startswith("feature_critic.")]
-    kernels = sum(state["task"].pop(name).ndim == 4 and "head" not in name for name in added)
-    for part, count in zip(
-        state["optimiser"]["parts"], (kernels, len(added) - kernels), strict=True
-    ):
-        for _ in range(count):
-            del part["state"][part["param_groups"][0]["params"].pop()]
+    state["task"] = {
+        k.replace("realism.discriminator", "critic"): x for k, x in state["task"].items()
+    }
+    for part in state["optimiser"]["parts"]:  # Its discriminator had fewer weights.
+        del part["state"][part["param_groups"][0]["params"].pop()]
+    del state["settings"], state["notes"]
     torch.save(state | {"format": 1}, path)
     assert "resumed at step 1" in command(*arguments, "2").stderr
     assert torch.load(path)["optimiser"]["parts"][1]["state"][0]["step"] == 2
@@ -275,6 +278,12 @@ def test_the_built_in_recogniser_runs_on_another_device():
     assert recogniser.read(torch.zeros(2, 3, 128, 128, device="meta"))[1].is_meta
 
 
+@pytest.mark.parametrize("name", OWN)
+def test_a_step_runs_on_another_device(data, name):
+    task = task_of(name, data)
+    step_on_meta(task, torch.utils.data.default_collate([task.samples[n] for n in range(4)]))
+
+
 def test_a_pack_trains_from_volumes_that_arrive_apart(data, tmp_path):
     def pack(*arguments):
         script = Path(__file__).parents[2] / "scripts" / "pack.py"
@@ -300,18 +309,26 @@ def test_a_foreign_checkpoint_is_refused_and_kept(data, tmp_path):
 def test_prepared_data_of_another_format_is_refused(data, tmp_path, monkeypatch):
     with pytest.raises(DataError, match="not prepared data"):
         prepared.Prepared(tmp_path)
-    monkeypatch.setattr(prepared, "FORMAT", "0")
-    with pytest.raises(DataError, match="format 1"):
+    monkeypatch.setattr(prepared, "FORMAT", "1.5")
+    with pytest.raises(DataError, match="format 2"):
         prepared.Prepared(data.folder)
 
 
+def test_prepared_data_of_format_1_opens_whole(data, tmp_path):
+    old = shutil.copytree(data.folder, tmp_path / "old")
+    arrays = load_file(old / prepared.LABELS)
+    del arrays["person"]
+    save_file(arrays, old / prepared.LABELS, {"format": "1"})
+    np.testing.assert_equal(vars(prepared.Prepared(old).labels), vars(data.labels))
+
+
 def test_each_adversarial_loss_reaches_only_its_own_side():
-    critic, fake = PatchDiscriminator(), torch.rand(1, 3, 32, 32, requires_grad=True)
-    losses = adversarial(critic, fake, torch.rand(1, 3, 32, 32))
+    judge, fake = StarGanDiscriminator(0.05), torch.rand(1, 3, 128, 128, requires_grad=True)
+    losses = adversarial(judge, fake, torch.rand(1, 3, 128, 128))
     reached = [
         [
             grad is not None
-            for grad in torch.autograd.grad(loss, [fake, critic.head.bias], allow_unused=True)
+            for grad in torch.autograd.grad(loss, [fake, judge.head.bias], allow_unused=True)
         ]
         for loss in losses
     ]
@@ -331,6 +348,8 @@ def test_a_recogniser_in_torch_matches_onnx_runtime(data, photo, real):
 def test_no_source_reaches_the_people_kept_for_scoring():
     root = SHARED / "data"
     paths = [path.relative_to(root) for source in sources.SOURCES for path in source.paths(root)]
+    listed = (Path(__file__).parents[2] / "splits/training.txt").read_text().splitlines()
+    assert listed[: len(paths)] == [path.as_posix() for path in paths]
     assert len(paths) > 10_000
     assert not [
         path for path in paths if {"dev", "cfp"} & set(path.parts) or path.name.startswith("val_")
@@ -341,7 +360,7 @@ def test_no_source_reaches_the_people_kept_for_scoring():
 
 
 @needs_shared
-def test_prepare_and_relabel(tmp_path):
+def test_the_whole_recipe_at_a_tiny_size(tmp_path):
     shutil.copytree(min((SHARED / "data/london/train").iterdir()), tmp_path / "london/train/one")
     (tmp_path / "scenes/images").mkdir(parents=True)
     for scene in sources.scene_paths(SHARED / "data", held_out=False)[:4]:
@@ -361,3 +380,10 @@ def test_prepare_and_relabel(tmp_path):
     hair, skin, _ = np.moveaxis(after.parts[front], 2, 0)
     assert min(hair[top - 22, x], skin[y, x]) > 200 > 50 > hair[y, x]
     assert np.abs(after.eyes[front, :, 16] - five[:2]).max() < 3
+
+    save_file(layouts_of_makers.resnet18(), out / prepared.RESNET)
+    options = "--init shipped --steps 1 --batch-size 2 --rate 1e-4 -o", tmp_path / "final"
+    assert [command("train", x, "--data", out, *options).exit_code for x in OWN] == [0] * len(OWN)
+    assert sorted(Models(tmp_path / "final").own) == sorted(OWN)
+    own, shipped = (enface.frontalize(SIDE, model=x).image for x in (tmp_path / "final", None))
+    assert 0 < difference(own, shipped) < 12

@@ -22,6 +22,8 @@ Everyone = Sequence[FusedPortrait | UnusableFaceError]
 
 
 class Answer(NamedTuple):
+    """What the page shows for one person."""
+
     portrait: str
     """The path of its file, as `explanation` is."""
     record: dict[str, Any]
@@ -61,6 +63,7 @@ class Answer(NamedTuple):
 
 
 def everyone_in(frontalizer: Frontalizer, files: Sequence[str]) -> Everyone:
+    """Each person in the uploaded files, fused or refused."""
     if len(files) > MAX_FILES:
         raise ValueError(f"the page takes {MAX_FILES} files at a time; `enface fuse` takes more")
     with warnings.catch_warnings(action="ignore"):  # The table names what was left out.
@@ -74,6 +77,7 @@ def thumbnails(everyone: Everyone) -> list[tuple[Image.Image, str]]:
 
 
 def as_photographed(view: UsedView, size: int = _SHOWN) -> Image.Image:
+    """A square crop of `size` px around a view's face, from its photo or frame."""
     (photo,) = revisit(str(view.source), [view.time])
     corners = np.reshape(view.box, (2, 2))
     centre, reach = corners.mean(0), 0.85 * np.ptp(corners, axis=0).max()

@@ -17,6 +17,8 @@ Styling = tuple[str, str, bool]
 
 @dataclass
 class Visit:
+    """One browser's files and choices."""
+
     files: list[str] = field(default_factory=list)
     styling: Styling = (USUAL.framing, USUAL.gaze, False)
     background: str = PLAIN
@@ -37,6 +39,7 @@ class Visit:
         return found[1]
 
     def pick(self, person: int) -> None:
+        """Show this person, counted from 1, from now on."""
         for found in self._found[1][person - 1 : person]:
             if isinstance(found, FusedPortrait):
                 self.anchor = found.views[0]

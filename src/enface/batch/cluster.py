@@ -11,7 +11,7 @@ import ray
 
 from enface.batch.order import Order
 from enface.batch.plan import Job, plan
-from enface.batch.runner import Record, identities
+from enface.batch.runner import JsonLine, identities
 from enface.errors import OutputError
 from enface.frontalizer import Frontalizer
 
@@ -36,7 +36,7 @@ def run(
     order: Order | None = None,
     workers: int | None = None,
     **networks: Any,
-) -> Iterator[Record]:
+) -> Iterator[JsonLine]:
     """Make the files that `enface run FOLDER -o OUT` makes, and yield its records in any order.
 
     Args:

@@ -24,6 +24,8 @@ _ALIASES = {
 
 
 class Listed(NamedTuple):
+    """One input of a manifest or a list of paths."""
+
     path: Path
     box: Corners | None = None
     output: Path | None = None
@@ -38,6 +40,7 @@ def in_stream(stream: BinaryIO) -> list[Path]:
 
 
 def in_manifest(path: Path) -> Iterator[Listed]:
+    """The rows of a CSV file with a `path` column, and maybe a box and an `output`."""
     for row in read_table(path, ("path",), _ALIASES):
         output = Path(text.replace("\\", "/")) if (text := row.text("output")) else None
         if output and (output.anchor or ".." in output.parts or not output.name):

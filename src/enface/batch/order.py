@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from enface.batch.plan import Job, with_explanations
-from enface.batch.runner import Product, Record, Runner
+from enface.batch.runner import JsonLine, Product, Runner
 from enface.errors import EnfaceError, OutputError
 from enface.frontalizer import Frontalizer
 from enface.media.write import check_writable, encode, write_image
@@ -115,12 +115,12 @@ class Order:
         )
 
 
-def _landmarks(portrait: Portrait) -> Record:
+def _landmarks(portrait: Portrait) -> JsonLine:
     is_known = portrait.finish and portrait.drawing.layers
     return {"landmarks": listed(portrait.landmarks)} if is_known else {}
 
 
-def _geometry(portrait: Portrait) -> Record:
+def _geometry(portrait: Portrait) -> JsonLine:
     """The matte, and both mappings as grids of points."""
     line = np.linspace(0, portrait.image.width - 1, _GRID)
     drawn = np.dstack(np.meshgrid(line, line)).reshape(-1, 2)
@@ -134,7 +134,8 @@ def _geometry(portrait: Portrait) -> Record:
     }
 
 
-def report_of(portrait: FusedPortrait) -> Record:
+def report_of(portrait: FusedPortrait) -> JsonLine:
+    """The views that were fused and those left out, for `--json`."""
     views = [
         view._asdict() | {"box": view.box._asdict(), "pose": view.pose._asdict()}
         for view in portrait.views

@@ -33,6 +33,7 @@ class Origin:
 
     @property
     def mark(self) -> list[str | None]:
+        """What a portrait's file notes of this origin."""
         return [self.place, self.content and self.content[:16]]
 
     def digest(self, options: str) -> str | None:
@@ -45,6 +46,7 @@ class Origin:
         return bool(self.content) and self.mark[1] in stamp.get("origin", ())
 
     def may_replace(self, stamp: Stamp) -> bool:
+        """Whether a portrait with this stamp is this input's, or was named by the user."""
         return self.named or self.place in stamp.get("origin", ()) or self.is_unchanged(stamp)
 
 

@@ -20,6 +20,8 @@ _NO_FOLDERS = {".csv", ".tsv", ".json", ".jsonl", ".txt", ".xlsx", ".pdf", ".zip
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """One input, or one set of them, and the file that it is to give."""
+
     source: Path
     target: Path
     problem: str | None = None

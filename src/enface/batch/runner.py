@@ -15,7 +15,7 @@ from enface.media.search import stamp_of
 from enface.media.write import Stamp
 from enface.pool import in_order
 
-Record = dict[str, Any]
+JsonLine = dict[str, Any]
 """One result, as `--json` prints it."""
 Identity = tuple[int, int]
 
@@ -26,7 +26,7 @@ class Product(NamedTuple):
     facts: Stamp
     """Kept in the file; has its `face` number and the count of `faces`."""
     write: Callable[[Path, Stamp], None]
-    report: Record | None = None
+    report: JsonLine | None = None
     """Told, but not kept. With `failures` in it, the job is done again by a later run."""
     explain: Callable[[Path, Stamp], None] | None = None
 
@@ -43,11 +43,11 @@ class Runner:
     overwrite: bool = False
     explained: bool = False
 
-    def run(self, jobs: Sequence[Job], workers: int) -> Iterator[list[Record]]:
+    def run(self, jobs: Sequence[Job], workers: int) -> Iterator[list[JsonLine]]:
         """The records of each job, in order."""
         return in_order(partial(self.attempt, inputs=identities(jobs)), jobs, workers)
 
-    def attempt(self, job: Job, inputs: Container[Identity | None]) -> list[Record]:
+    def attempt(self, job: Job, inputs: Container[Identity | None]) -> list[JsonLine]:
         """`inputs` are the files that must not be replaced."""
         try:
             if job.problem:
@@ -60,7 +60,7 @@ class Runner:
                 raise
             return [_failure(job, MemoryError(NO_MEMORY))]
 
-    def _finish(self, job: Job, inputs: Container[Identity | None]) -> list[Record]:
+    def _finish(self, job: Job, inputs: Container[Identity | None]) -> list[JsonLine]:
         origin = Origin.of(job)
         digest = self.options and origin.digest(self.options(job))
         if digest and (finished := self._finished(job, digest)):
@@ -93,7 +93,7 @@ class Runner:
     def _target(self, job: Job, face: int) -> Path:
         return numbered(job.target, face) if self.all_faces else job.target
 
-    def _finished(self, job: Job, digest: str) -> list[Record]:
+    def _finished(self, job: Job, digest: str) -> list[JsonLine]:
         """The job's records if all its outputs are there and current, else none."""
         records = []
         for face in itertools.count(1):
@@ -130,7 +130,7 @@ def identities(jobs: Iterable[Job]) -> set[Identity]:
     return {known for job in jobs for path in job.files if (known := _identity(path))}
 
 
-def _failure(job: Job, error: Exception) -> Record:
+def _failure(job: Job, error: Exception) -> JsonLine:
     cause = str(getattr(error, "strerror", None) or error).removeprefix(f"{job.source}: ")
     return {"input": str(job.source), "status": "failed", "error": cause}
 
@@ -159,7 +159,7 @@ def _remove_explanation(portrait: Path, inputs: Container[Identity | None]) -> N
         path.unlink()
 
 
-def _record(job: Job, target: Path, status: str, facts: Record) -> Record:
+def _record(job: Job, target: Path, status: str, facts: JsonLine) -> JsonLine:
     return {"input": str(job.source), "status": status, "output": str(target), **facts}
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from enface.batch.runner import Record
+from enface.batch.runner import JsonLine
 from enface.cli.jobs import with_listed
 from enface.cli.options import (
     DetectorOption,
@@ -45,7 +45,7 @@ def detect(
         named = with_listed(inputs)
     paths = [x for y in named for x in members(y) if x == y or x.suffix.lower() not in SUFFIXES]
 
-    def look(path: Path) -> Record:
+    def look(path: Path) -> JsonLine:
         try:
             return {"status": "done", "faces": [face.facts() for face in frontalizer.detect(path)]}
         except ImageError as error:

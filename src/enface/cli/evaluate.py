@@ -25,12 +25,16 @@ _LINE = "{protocol}, {group}, {row}: {measure} {value:.1f} by {critic}"
 
 def evaluate(
     data: Annotated[list[str], typer.Option(help=DATA_HELP)],
-    out: Annotated[
-        Path, typer.Option("--out", "-o", help="A folder for results.json and report.html.")
-    ],
+    out: Annotated[Path, typer.Option("--out", "-o", help="A folder for the report's files.")],
     model: Annotated[
         list[str] | None,
         typer.Option(help="A run or an exported file. Repeat for more.", show_default="shipped"),
+    ] = None,
+    outputs: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=DIR", help="Another method's pictures, named as the data's photos."
+        ),
     ] = None,
     critic: Annotated[
         list[str] | None,
@@ -63,12 +67,13 @@ def evaluate(
         evaluator = evaluate.open_evaluator(
             model or ["shipped"], critic or [BUILTIN], detector, device, track
         )
+        evaluate.add_outputs(evaluator, outputs or [], data_sets)
         trained = set() if trained_people else evaluate.trained_marks(model or [])
         results = evaluate.evaluate(data_sets, evaluator, protocol or [], fid, out, device, trained)
     for figure in results["figures"]:
         if as_json:
             emit(json.dumps(figure))
-        elif figure["measure"].endswith("%") and not figure["group"].endswith("°"):
+        elif figure["critic"] and figure["measure"][-1] == "%" and figure["group"][-1] != "°":
             kind = {True: " (dependent)", False: " (independent)", None: ""}[figure["dependent"]]
             say(_LINE.format(**figure) + kind)
     for note in results["notes"]:

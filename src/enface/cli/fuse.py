@@ -8,7 +8,7 @@ import typer
 
 from enface.batch.order import Order
 from enface.batch.plan import plan_each, plan_set
-from enface.batch.runner import Record
+from enface.batch.runner import JsonLine
 from enface.cli import jobs as shared
 from enface.cli.options import (
     BackgroundOption,
@@ -91,7 +91,7 @@ def fuse(
         frontalizer, workers = shared.load(jobs, workers, *networks)
         runner = order.set_runner(frontalizer, like, resumes=each and not like)
 
-    def tell(record: Record) -> None:
+    def tell(record: JsonLine) -> None:
         dropped = record.get("dropped", [])
         for drop in dropped:
             if drop["failed"]:

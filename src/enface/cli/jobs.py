@@ -11,7 +11,7 @@ import typer
 
 from enface.batch.listing import in_stream
 from enface.batch.plan import Job, names_file
-from enface.batch.runner import Record, Runner
+from enface.batch.runner import JsonLine, Runner
 from enface.cli.options import STREAM, emit, say, track
 from enface.errors import OutputError
 from enface.frontalizer import SIZE, Frontalizer
@@ -73,8 +73,13 @@ def load(
 
 
 def carry_out(
-    runner: Runner, jobs: Sequence[Job], workers: int, as_json: bool, tell: Callable[[Record], None]
+    runner: Runner,
+    jobs: Sequence[Job],
+    workers: int,
+    as_json: bool,
+    tell: Callable[[JsonLine], None],
 ) -> None:
+    """Run the jobs and report each result. Exits with 1 if any failed."""
     counts: Counter[str] = Counter()
     for records in track(runner.run(jobs, workers), len(jobs)):
         for record in records:

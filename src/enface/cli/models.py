@@ -13,6 +13,8 @@ from enface.zoo.models import KINDS, SHIPPED, STEPS_KEY, TRAINING_KEY, Models, S
 
 
 class Row(NamedTuple):
+    """One line of the list."""
+
     name: str
     role: str
     megabytes: float | None

@@ -131,6 +131,7 @@ def track(items: Iterable[T], total: int | None = None) -> Iterable[T]:
 
 @contextmanager
 def exit_on_error(code: int) -> Iterator[None]:
+    """Turn enface's and the system's errors into one line and this exit code."""
     try:
         yield
     except (EnfaceError, OSError) as error:

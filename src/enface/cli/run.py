@@ -8,7 +8,7 @@ import typer
 
 from enface.batch.order import Order
 from enface.batch.plan import plan
-from enface.batch.runner import Record
+from enface.batch.runner import JsonLine
 from enface.cli import jobs as shared
 from enface.cli.options import (
     STREAM,
@@ -130,7 +130,7 @@ def run(
         jobs = order.checked(plan(inputs, out, suffix))
         frontalizer, workers = shared.load(jobs, workers, *networks)
 
-    def tell(record: Record) -> None:
+    def tell(record: JsonLine) -> None:
         name, is_photo = record["input"], "pose" in record
         if record["faces"] > 1 and not all_faces and face is None:
             taken = "largest" if is_photo else "most often seen"

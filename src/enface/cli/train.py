@@ -75,7 +75,7 @@ def relabel(
     with needing("train"):
         from enface.data.teacher_labels import prepared, relabel
 
-        finder = Finder(Models(model))
+        finder = Finder(Models(model, threads=1))
         say(f"{data}: {relabel.relabel(prepared.Prepared(data), finder, track)} trusted faces")
 
 
@@ -102,9 +102,16 @@ def train(
     seed: Annotated[int | None, _setting("For the first weights and the samples.")] = None,
     precision: Annotated[str | None, _setting("auto, bf16 or fp32.")] = None,
     device: Annotated[Device | None, _setting("Where to train.")] = None,
+    compile: Annotated[
+        bool | None, _setting("Start slowly, then step faster.", "--compile/--no-compile")
+    ] = None,
     workers: Annotated[int | None, _setting("Extra processes that make samples.")] = None,
     save_steps: Annotated[int | None, _setting("Steps between checkpoints.")] = None,
     minutes: Annotated[float | None, _setting("Save and stop after this long.")] = None,
+    validate_on: Annotated[
+        str | None, _setting("Other people, to score each save on. The best goes to RUN/best.")
+    ] = None,
+    critic: Annotated[str | None, _setting("The recogniser that scores them.")] = None,
     resume_changed: Annotated[
         bool, typer.Option("--resume-changed", help="Go on although the settings have changed.")
     ] = False,
@@ -149,11 +156,13 @@ def train(
         if name not in ("preset", "config", "resume_changed") and value not in (None, (), [])
     }
     with needing("train"):
+        from enface.evaluation.validation import validator_of
         from enface.runs.launch import launch, resolve_settings
 
         with exit_on_error(2):
             settings = resolve_settings(preset, config, flags)
-        launch(preset, settings, track, say, resume_changed)
+            validator = validator_of(preset, settings)
+        launch(preset, settings, track, say, resume_changed, validator)
 
 
 def export(

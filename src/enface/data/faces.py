@@ -8,16 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enface.arrays import Floats, Pixels
-from enface.data.sources import SHARES, SOURCES
+from enface.data.sources import SHARES, SOURCES, Source
 from enface.errors import DataError
 from enface.faces.head import Head
-from enface.faces.surface import Template
+from enface.faces.surface import MeanHead
 
 TILE, TILE_SPAN = 288, 42.0
 T_co = TypeVar("T_co", covariant=True)
 
 
 class Indexed(Protocol, Generic[T_co]):
+    """Anything that gives one value for a tile's number."""
+
     def __getitem__(self, index: int, /) -> T_co: ...
 
 
@@ -32,7 +34,7 @@ class Labels:
     bounds: Floats
     """The photo's edges in the tile: left, top, right, bottom."""
     source: NDArray[np.int64]
-    """An index into `SOURCES`."""
+    """An index into `Faces.sources`."""
     sitting: NDArray[np.int64]
     """Shared by the views of one set; -1 for a lone photo."""
     person: NDArray[np.int64]
@@ -40,9 +42,12 @@ class Labels:
 
 
 class Faces:
+    """Tiles of 288 px that span 42 cm, each around one head."""
+
+    sources: tuple[Source, ...] = SOURCES
     folder: Path
     labels: Labels
-    template: Template
+    mean_head: MeanHead
     heads: Indexed[Head]
     turn: Floats
     """Each head's, in degrees."""
@@ -50,6 +55,10 @@ class Faces:
     """The tile with the least is its set's frontal target."""
     recogniser: str
     """The one for the shipped networks' identity loss."""
+
+    def resnet(self) -> Path | None:
+        """The frozen network of their adversarial loss, if they are to have one."""
+        return None
 
     @property
     def tiles(self) -> Indexed[Pixels]:
@@ -80,9 +89,9 @@ class Picker:
     ) -> None:
         plain = weights * data.labels.trusted.astype(float)
         chances = plain.copy()
-        for index, source in enumerate(SOURCES):
+        for index, source in enumerate(data.sources):
             own = data.labels.source == index
-            chances[own] *= shares.get(source.name, 0) / max(chances[own].sum(), 1e-9)
+            chances[own] *= source.share(shares) / max(chances[own].sum(), 1e-9)
         self._folder = data.folder
         self._cumulative = np.cumsum(chances if chances.any() else plain)
 

@@ -13,6 +13,7 @@ from enface.errors import DataError
 Sample = dict[str, NDArray[Any]]
 Shares = dict[str, float]
 """How often each named kind of sample is drawn."""
+_ECHOES, _POOL = 3, 768
 
 
 def one_of(shares: Shares, rng: Generator) -> str:
@@ -32,8 +33,27 @@ class Samples(Dataset[Sample], ABC):
         """One random sample."""
 
     def __getitem__(self, index: int) -> Sample:
-        sample = self.draw(np.random.default_rng([self.seed, index]))
         return {
             name: array if array.dtype == np.uint8 else array.astype(np.float32)
-            for name, array in sample.items()
+            for name, array in self._numbered(index).items()
         }
+
+    def _numbered(self, index: int) -> Sample:
+        return self.draw(np.random.default_rng([self.seed, index]))
+
+
+class EchoedSamples(Samples):
+    """For samples that are slow to draw: each is used three times, and varied anew each time."""
+
+    def __init__(self) -> None:
+        self._drawn: dict[int, tuple[tuple[int, int], Sample]] = {}
+
+    @abstractmethod
+    def varied(self, sample: Sample, rng: Generator) -> Sample:
+        """A quick, random change. `sample` must stay as it is."""
+
+    def _numbered(self, index: int) -> Sample:
+        slot, key = index % _POOL, (self.seed, index // (_ECHOES * _POOL))
+        if slot not in self._drawn or self._drawn[slot][0] != key:
+            self._drawn[slot] = key, self.draw(np.random.default_rng([*key, slot, 1]))
+        return self.varied(self._drawn[slot][1], np.random.default_rng([self.seed, index]))

@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -10,9 +11,12 @@ class Source:
     """One data set inside the data folder."""
 
     name: str
-    pattern: str
-    sittings: bool = False
-    """Files are `<person>/<sitting>_<view>`: several views of one person with one expression."""
+    role: Literal["paired", "single"]
+    """Paired photos are views of people in sittings, each with one expression and a frontal view.
+
+    Their files are `<person>/<sitting>_<view>`.
+    """
+    pattern: str = ""
     whole_heads: bool = True
     """Or tight crops, which the hair and matte teachers cannot read. Those sources come last."""
 
@@ -20,13 +24,20 @@ class Source:
         """Its photos to train on."""
         return [path for path in sorted(data.glob(self.pattern)) if path.stem not in SHOWN]
 
+    def share(self, shares: dict[str, float]) -> float:
+        """Its own share. A user's photos get those of all the data sets in their role."""
+        peers = [self] if self in SOURCES else [x for x in SOURCES if x.role == self.role]
+        return sum(shares.get(source.name, 0) for source in peers)
+
 
 SOURCES = (
-    Source("london", "london/train/*/*", sittings=True),
-    Source("pointing04", "pointing04/train/*/*", sittings=True),
-    Source("portraits", "portraits/images/*"),
-    Source("fairface", "fairface/images/train_*", whole_heads=False),
+    Source("london", "paired", "london/train/*/*"),
+    Source("pointing04", "paired", "pointing04/train/*/*"),
+    Source("portraits", "single", "portraits/images/*"),
+    Source("fairface", "single", "fairface/images/train_*", whole_heads=False),
 )
+USERS_SOURCES = (Source("paired", "paired"), Source("single", "single"))
+"""A user's photos: of the people who have several, and of those who have one."""
 SHARES = {"london": 0.17, "pointing04": 0.07, "portraits": 0.30, "fairface": 0.46}
 """Each source's usual part of the training samples."""
 SHOWN = (
@@ -40,6 +51,7 @@ SHOWN = (
 
 
 def sitting_of(path: Path) -> str:
+    """A name shared by the files `<person>/<sitting>_*`."""
     return f"{path.parent}/{path.name.split('_')[0]}"
 
 

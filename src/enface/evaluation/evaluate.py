@@ -11,6 +11,7 @@ from enface.errors import DataError, ModelError
 from enface.evaluation import report
 from enface.evaluation.evaluator import Evaluator
 from enface.evaluation.features import open_features
+from enface.evaluation.outputs import read_outputs
 from enface.evaluation.protocols import PROTOCOLS, usual_protocols
 from enface.faces.finder import Finder
 from enface.faces.recogniser import Recogniser
@@ -35,6 +36,14 @@ def open_evaluator(
         _named(readers, [reader.choice.name for reader in readers], critics),
         track,
     )
+
+
+def add_outputs(evaluator: Evaluator, specs: Sequence[str], data_sets: Sequence[DataSet]) -> None:
+    """One more row for each `NAME=DIR`."""
+    for name, pictures in (read_outputs(spec, data_sets) for spec in specs):
+        if name in evaluator.rows:
+            raise DataError(f"--outputs {name}: another row has this name")
+        evaluator.outputs[name] = pictures
 
 
 def trained_marks(models: Sequence[str]) -> set[str]:
@@ -68,7 +77,7 @@ def evaluate(
     device: str,
     trained: Container[str] = (),
 ) -> dict[str, Any]:
-    """Write `results.json` and `report.html` in `out`, and return what the first holds.
+    """Write the report's files in `out`, and return what `results.json` holds.
 
     People with a mark among `trained` are left out.
     """
@@ -107,4 +116,7 @@ def evaluate(
         notes.append("Every critic is dependent, which flatters the models. Add one with --critic.")
     if missed := sum(not views for views in evaluator.views.values()):
         notes.append(f"No face was found in {missed} of {len(evaluator.views)} files.")
-    return report.write(sections, evaluator, notes + sorted(evaluator.problems), out)
+    for name, pictures in evaluator.outputs.items():
+        if lacking := sum(item.path not in pictures for item in evaluator.views):
+            notes.append(f"{name} has no picture for {lacking} of {len(evaluator.views)} files.")
+    return report.write(sections, evaluator, notes + sorted(set(evaluator.problems)), out)

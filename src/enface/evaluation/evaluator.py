@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -20,12 +21,15 @@ from enface.faces.head import Head
 from enface.faces.quality import sharpness
 from enface.faces.recogniser import Recogniser, unit
 from enface.faces.track import revisit
+from enface.media.read import read_image
 from enface.pool import Track, default_workers, in_order
 from enface.portrait.drawing import USUAL, Face, Generator
 from enface.sets.choose import choose
 
 UNTOUCHED, MEAN, POOLED = BASELINES = ("no frontalization", "mean embedding", "pooled faces")
 _SIZE = 256
+MOST_TURN = 25
+"""Degrees. A face that is turned further is not frontal."""
 _POOL_YAWS = np.radians([20, 40, 60])
 T = TypeVar("T")
 R = TypeVar("R")
@@ -34,6 +38,8 @@ Aligned = tuple[Pyramid, Floats]
 
 
 class Located(NamedTuple):
+    """A face in a photo, or in a video at `time` seconds."""
+
     item: Item
     time: float | None
     head: Head
@@ -49,28 +55,35 @@ class Reading:
     """In the papers' alignment, for the rows that make one image."""
     seconds: dict[str, float] = field(default_factory=dict)
     """From located faces to the first critic's embedding."""
+    frontal: dict[str, bool] = field(default_factory=dict)
+    """For the rows that frontalize. What is not frontal has no embedding, and so is a miss."""
 
 
 @dataclass
 class Evaluator:
+    """The methods to compare, which are a table's rows, and the recognisers that score them."""
+
     finder: Finder
     models: dict[str, Generator]
     critics: dict[str, Recogniser]
     track: Track
+    outputs: dict[str, dict[Path, Path]] = field(default_factory=dict)
+    """For each other method, its picture of each photo."""
     views: dict[Item, list[Located]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     """Files that cannot be read."""
 
     @property
     def rows(self) -> list[str]:
-        return [*BASELINES, *self.models]
+        return [*BASELINES, *self.models, *self.outputs]
 
     def is_dependent(self, row: str, critic: str) -> bool | None:
-        """Whether the row's model was trained with this critic or its kin. None for a baseline."""
+        """Whether the row's model was trained with this critic or its kin, if that is known."""
         model = self.models.get(row)
         return None if model is None else self.critics[critic].choice.lineage in model.lineages
 
     def each(self, work: Callable[[T], R], things: Iterable[T]) -> Iterator[R]:
+        """As `map`, on all cores and with progress."""
         return iter(self.track(in_order(work, things, default_workers())))
 
     def locate(self, items: Iterable[Item]) -> None:
@@ -87,6 +100,7 @@ class Evaluator:
         self.views.update(zip(new, self.each(find, new), strict=True))
 
     def read(self, views: Sequence[Located], rows: Sequence[str] | None = None) -> Reading:
+        """What these rows, or all, make of one person's views."""
         reading = Reading()
         if not views:
             return reading
@@ -102,16 +116,51 @@ class Evaluator:
             if len(faces) == 1 and row in BASELINES and UNTOUCHED in reading.crops:
                 reading.embeddings[row] = reading.embeddings[UNTOUCHED]
                 reading.seconds[row] = reading.seconds[UNTOUCHED]
-                continue
-            start = time.perf_counter()
-            images, reading.embeddings[row] = makers[row](), {}
-            for name, critic in self.critics.items():
-                mean = np.mean([critic.embed(*image) for image in images], 0)
-                reading.embeddings[row][name] = unit(mean)
-                reading.seconds.setdefault(row, time.perf_counter() - start)
-            if row != MEAN:
-                reading.crops[row] = PAPER.crop(*images[0])
+            elif row in self.outputs:
+                self._read_pictures(reading, row, views)
+            else:
+                self._read_made(reading, row, makers[row])
         return reading
+
+    def _read_made(self, reading: Reading, row: str, make: Callable[[], list[Aligned]]) -> None:
+        start = time.perf_counter()
+        images, embeddings = make(), {}
+        for name, critic in self.critics.items():
+            embeddings[name] = _mean_embedding(critic, images)
+            reading.seconds.setdefault(row, time.perf_counter() - start)
+        if row != MEAN:
+            reading.crops[row] = PAPER.crop(*images[0])
+        if row in self.models:
+            reading.frontal[row] = any(map(_is_frontal, self.finder.find(images[0][0])[:1]))
+        if reading.frontal.get(row, True):
+            reading.embeddings[row] = embeddings
+
+    def _read_pictures(self, reading: Reading, row: str, views: Sequence[Located]) -> None:
+        """A set's embedding is the mean over those of its photos' pictures that are frontal."""
+        found = []
+        for path in dict.fromkeys(self.outputs[row].get(view.item.path) for view in views):
+            try:
+                if path is not None:
+                    picture = Pyramid(read_image(path))
+                    found += [(picture, head) for head in self.finder.find(picture)[:1]]
+            except ImageError as error:
+                self.problems.append(str(error))
+        if found:
+            picture, head = min(found, key=lambda pair: pair[1].turn)
+            reading.crops[row] = PAPER.crop(picture, five_points(head.points))
+        images = [(x, five_points(head.points)) for x, head in found if _is_frontal(head)]
+        reading.frontal[row] = bool(images)
+        if images:
+            critics = self.critics.items()
+            reading.embeddings[row] = {name: _mean_embedding(x, images) for name, x in critics}
+
+
+def _is_frontal(head: Head) -> bool:
+    return head.turn < MOST_TURN
+
+
+def _mean_embedding(critic: Recogniser, images: Sequence[Aligned]) -> Floats:
+    return unit(np.mean([critic.embed(*image) for image in images], 0))
 
 
 def _faces(views: Sequence[Located]) -> Iterator[Face]:

@@ -22,6 +22,8 @@ _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 @dataclass(frozen=True)
 class Features:
+    """A network that gives N x D features of N RGB images."""
+
     name: str
     """What a distance on these features is called. Only Inception's is the standard FID."""
     network: Callable[[Tensor], Tensor]

@@ -13,6 +13,8 @@ _RESAMPLES = 1000
 
 
 class Estimate(NamedTuple):
+    """A value with its 95% confidence interval."""
+
     value: float
     low: float | None
     """None where there is too little data for an interval."""

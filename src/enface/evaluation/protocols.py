@@ -8,12 +8,11 @@ import numpy as np
 from enface.data.layouts.items import DataSet, Item, MediaSet, Medium
 from enface.errors import DataError
 from enface.evaluation import metrics
-from enface.evaluation.evaluator import UNTOUCHED, Evaluator, Located, Reading
-from enface.evaluation.results import ALL, Section, matrix, similarities
+from enface.evaluation.evaluator import MOST_TURN, UNTOUCHED, Evaluator, Located, Reading
+from enface.evaluation.results import ALL, Probe, Scores, Section, cosines, matrix
 from enface.faces.recogniser import unit
 
 _SET, _SETS_EACH = 16, 2
-_MAX_TARGET_TURN = 25
 
 
 def _tested(data: DataSet, evaluator: Evaluator) -> list[Item]:
@@ -38,22 +37,23 @@ def _real_fronts(
 def _identify(
     section: Section,
     measure: str,
-    probes: Sequence[tuple[str, str, Reading]],
+    probes: Sequence[tuple[Probe, Reading]],
     gallery: Sequence[tuple[str, Reading]],
     untouched: bool,
 ) -> None:
-    """Probes are a person, a group and a reading. An `untouched` gallery serves every row."""
-    people, groups = (np.array([probe[part] for probe in probes]) for part in (0, 1))
-    mated = people[:, None] == np.array([person for person, _ in gallery])
-    for row, critic in section.cells():
-        asked, enrolled = [probe[2] for probe in probes], [entry[1] for entry in gallery]
-        scores = similarities(asked, row, enrolled, UNTOUCHED if untouched else row, critic)
-        hits = metrics.ranks(scores, mated) == 1
-        cosines = (scores * mated).sum(1) / mated.sum(1).clip(1)
-        for group in dict.fromkeys([*sorted(set(groups), key=lambda g: (len(g), g)), ALL]):
-            own = (groups == group) | (group == ALL)
-            for name, values in ((measure, hits), ("cosine", cosines)):
-                section.add_mean(name, row, critic, values[own], people[own].tolist(), str(group))
+    """The gallery is people with their readings. An `untouched` one serves every row."""
+    (listed, asked), (people, enrolled) = zip(*probes, strict=True), zip(*gallery, strict=True)
+    mated = np.equal.outer([probe.person for probe in listed], people)
+    section.gallery = len(set(people))
+    for critic in section.evaluator.critics:
+        hits, likeness = {}, {}
+        for row in section.evaluator.rows:
+            known = matrix(enrolled, UNTOUCHED if untouched else row, critic)
+            scores = cosines(matrix(asked, row, critic), known)
+            hits[row] = metrics.ranks(scores, mated) == 1
+            likeness[row] = (scores * mated).sum(1) / mated.sum(1).clip(1)
+        for name, rows in ((measure, hits), ("cosine", likeness)):
+            section.add_scores(Scores(name, critic, listed, rows), pooled=True)
 
 
 def by_yaw(data: DataSet, evaluator: Evaluator) -> Iterator[Section]:
@@ -77,7 +77,7 @@ def by_yaw(data: DataSet, evaluator: Evaluator) -> Iterator[Section]:
         measured = (np.degrees(view.head.angles[0]) for view in evaluator.views[item])
         yaw = next(measured, None) if item.yaw is None else item.yaw
         group = "no face" if yaw is None else f"{min(round(abs(yaw) / 15) * 15, 90)}°"
-        probes.append((item.person, group, reading))
+        probes.append((Probe(item.person, group, (item.path,)), reading))
     _identify(section, "rank-1, %", probes, [(p, r) for p, (_, r) in fronts.items()], True)
     yield section
 
@@ -104,17 +104,18 @@ def by_sets(data: DataSet, evaluator: Evaluator) -> Iterator[Section]:
 
     def read(trial: tuple[str, bool, Located, list[Located]]) -> tuple[Reading, Reading]:
         *_, target, views = trial
-        is_frontal = target.head.turn < _MAX_TARGET_TURN
+        is_frontal = target.head.turn < MOST_TURN
         return evaluator.read(views), evaluator.read([target] * is_frontal, [UNTOUCHED])
 
     section, probes, gallery = Section(data.name, "Sets", evaluator), [], []
     for place, (reading, real) in enumerate(evaluator.each(read, trials)):
-        person, enrols, *_ = trials[place]
+        person, enrols, _, views = trials[place]
         section.note(reading, person, real.crops.get(UNTOUCHED), place, len(trials))
         if enrols:
             gallery.append((person, reading))
         else:
-            probes.append((person, ALL, reading))
+            files = tuple(sorted({view.item.path for view in views}))
+            probes.append((Probe(person, ALL, files), reading))
     if untouched := not gallery:
         named = [view for view in targets if view.item.role == "gallery"]
         gallery = [(p, r) for p, (_, r) in _real_fronts(evaluator, named or targets).items()]
@@ -144,18 +145,21 @@ def by_pairs(data: DataSet, evaluator: Evaluator) -> Iterator[Section]:
     readings = _read_media(section, [(item,) for item in data.items()])
     for name, pairs in data.pairs.items():
         same = np.array([pair.first.person == pair.second.person for pair in pairs])
-        folds, people = np.array([pair.fold for pair in pairs]), [p.first.person for p in pairs]
+        folds = np.array([pair.fold for pair in pairs])
+        probes = [Probe(x.first.person, name, (x.first.path, x.second.path)) for x in pairs]
         if len(set(folds)) < 2:
             raise DataError(f"{data.name}: {name} needs two folds, to set a threshold on the other")
         sides = (
             [readings[pair.first,] for pair in pairs],
             [readings[pair.second,] for pair in pairs],
         )
-        for row, critic in section.cells():
-            first, second = (matrix(side, row, critic) for side in sides)
-            found = first.any(1) & second.any(1)
-            right = metrics.verified((first * second).sum(1), same, folds) & found
-            section.add_mean("accuracy, %", row, critic, right, people, name)
+        for critic in evaluator.critics:
+            right = {}
+            for row in evaluator.rows:
+                first, second = (matrix(side, row, critic) for side in sides)
+                found = first.any(1) & second.any(1)
+                right[row] = metrics.verified((first * second).sum(1), same, folds) & found
+            section.add_scores(Scores("accuracy, %", critic, probes, right), pooled=False)
     yield section
 
 
@@ -174,7 +178,7 @@ def by_search(data: DataSet, evaluator: Evaluator) -> Iterator[Section]:
     for row, critic in section.cells():
         values = defaultdict(list)
         for gallery, probes in data.splits:
-            scores = embed(probes, row, critic) @ embed(gallery, row, critic).T
+            scores = cosines(embed(probes, row, critic), embed(gallery, row, critic))
             mated = np.equal.outer([t.person for t in probes], [t.person for t in gallery])
             enrolled = mated.any(1)
             ranks = metrics.ranks(scores[enrolled], mated[enrolled])
@@ -196,6 +200,7 @@ PROTOCOLS: dict[str, Callable[[DataSet, Evaluator], Iterator[Section]]] = {
 
 
 def usual_protocols(data: DataSet) -> list[str]:
+    """Those that run when the user names none."""
     if data.pairs or data.splits:
         return ["pairs", "search"]
     return ["yaw"] if data.name.startswith("multipie") else ["yaw", "sets"]

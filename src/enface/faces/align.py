@@ -21,6 +21,7 @@ class Alignment:
         return similarity(five, np.array(self.points))
 
     def crop(self, image: Pyramid, five: Floats) -> Pixels:
+        """`side` x `side` RGB, of the face with these five points (5 x 2, in pixels)."""
         return image.crop(self.matrix(five), self.side)
 
 

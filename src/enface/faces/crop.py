@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
+from enface.media.jpeg import Jpeg
+from enface.media.read import ImageSource, in_hand, read_image
 
 OUTSIDE = (128, 128, 128, 0)
 """What the networks see beyond the edge of a photo."""
@@ -46,20 +48,39 @@ def mirroring(width: int) -> Floats:
 class Pyramid:
     """An image and its halvings, each made when first needed."""
 
-    def __init__(self, image: Pixels) -> None:
-        self.levels = [image]
+    def __init__(self, image: Pixels | Jpeg) -> None:
+        self._jpeg = image if isinstance(image, Jpeg) else None
+        self._levels = {} if isinstance(image, Jpeg) else {0: image}
+        self.size = image.size if isinstance(image, Jpeg) else image.shape[1::-1]
+        """The whole image's width and height."""
+
+    @classmethod
+    def read(cls, source: ImageSource) -> "Pyramid":
+        """As `read_image`, but a large JPEG file is decoded only as finely as it is looked at."""
+        source = in_hand(source)
+        return cls(Jpeg.large(source) or read_image(source))
+
+    @property
+    def whole(self) -> Pixels:
+        """The image at its own size."""
+        return self._halved(0)
 
     def level(self, zoom: float) -> tuple[Pixels, float]:
         """The level to sample for a result `zoom` times the image's size, and its own zoom."""
         index = 0
-        while 0.5**index > 1.6 * zoom and min(self.levels[index].shape[:2]) > 1:
+        while 0.5**index > 1.6 * zoom and min(self.size) >> index > 1:
             index += 1
-            if index == len(self.levels):
-                half = cv2.resize(
-                    self.levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
+        return self._halved(index), 0.5**index
+
+    def _halved(self, times: int) -> Pixels:
+        if times not in self._levels:
+            if self._jpeg and times <= self._jpeg.halvings:
+                self._levels[times] = self._jpeg.halved(times)
+            else:
+                self._levels[times] = cv2.resize(
+                    self._halved(times - 1), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
                 )
-                self.levels.append(half)
-        return self.levels[index], 0.5**index
+        return self._levels[times]
 
     def crop(self, matrix: Floats, size: int, border: int = cv2.BORDER_CONSTANT) -> Pixels:
         """As `warp`, from the level that suits the matrix."""

@@ -31,6 +31,8 @@ def zooms(height: int, width: int) -> Iterator[float]:
 
 
 class Detector:
+    """The shipped detector, which looks for faces of one size in each level of a pyramid."""
+
     def __init__(self, network: Network) -> None:
         self._network = network
 

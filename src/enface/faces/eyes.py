@@ -28,6 +28,7 @@ class Eye(NamedTuple):
 
     @classmethod
     def of(cls, points: Floats) -> "Eye":
+        """From one eye's 21 x 2 points: the lids, the iris's centre, and four on its edge."""
         iris, *edge = points[LID_POINTS:]
         return cls(points[:LID_POINTS], iris, float(np.linalg.norm(edge - iris, axis=1).mean()))
 

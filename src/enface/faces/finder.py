@@ -24,6 +24,8 @@ _PLAINLY_NONE = 0.05
 
 
 class Finder:
+    """Gives the heads in a photo: by a search, at a given place, or from a video's last frame."""
+
     def __init__(self, models: Models, detector: str | None = None) -> None:
         """`detector` names another maker's, to use in place of the one in `models`."""
         self.other = open_detector(detector, models.device, models.threads) if detector else None
@@ -37,7 +39,7 @@ class Finder:
         the photo's longer side, and to faint ones far smaller than a known one, only until it has
         `at_least` of them.
         """
-        height, width = image.levels[0].shape[:2]
+        width, height = image.size
         heads = list(known)
         if self.other:
             for place in self.other.propose(image):

@@ -11,7 +11,7 @@ from enface.arrays import Floats
 from enface.faces.crop import Pyramid, compose, mirroring, transform
 from enface.faces.head import Head, Placement
 from enface.faces.landmarks import MIRROR
-from enface.faces.surface import Template
+from enface.faces.surface import MeanHead
 from enface.zoo.models import Network
 
 CROP, CROP_SPAN = 128, 25.0
@@ -20,14 +20,16 @@ _MAX_PASSES = 3
 
 
 class Geometry:
+    """The geometry network: a head's landmarks and pose, from a rough place."""
+
     def __init__(self, network: Network) -> None:
         self._network = network
 
     @cached_property
-    def template(self) -> Template:
+    def mean_head(self) -> MeanHead:
         """The average head, which the network's file carries."""
         *_, shape, depth = self._network(crop=np.zeros((1, CROP, CROP, 3), np.uint8))
-        return Template(shape.astype(float), depth)
+        return MeanHead(shape.astype(float), depth)
 
     def locate(self, image: Pyramid, place: Placement) -> tuple[Head, float]:
         """The head near `place`, and how likely it is to be a face.
@@ -35,13 +37,13 @@ class Geometry:
         Each reading gives the crop for the next, so the result hardly depends on the start.
         """
         points, scores = self.read(image, [place], [False])
-        head = Head.fit(points[0], self.template.shape)
+        head = Head.fit(points[0], self.mean_head.shape)
         for _ in range(_MAX_PASSES):
             if scores.mean() < _HOPELESS or head.scale < 0.2 * place.scale:
                 return head, 0.0
             place = head.placement
             points, scores = self.read(image, [place, place], [False, True])
-            head = Head.fit(points.mean(0), self.template.shape)
+            head = Head.fit(points.mean(0), self.mean_head.shape)
             if _settled(place, head.placement):
                 break
         doubt = np.linalg.norm(points[0, :, :2] - points[1, :, :2], axis=1).mean() / head.scale
@@ -50,7 +52,7 @@ class Geometry:
     def follow(self, image: Pyramid, place: Placement, flip: bool) -> tuple[Head, float]:
         """As `locate`, in one reading if the head has hardly moved from `place`."""
         points, scores = self.read(image, [place], [flip])
-        head = Head.fit(points[0], self.template.shape)
+        head = Head.fit(points[0], self.mean_head.shape)
         if scores[0] < _HOPELESS or _settled(place, head.placement, 3):
             return head, float(scores[0])
         return self.locate(image, head.placement)

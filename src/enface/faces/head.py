@@ -84,6 +84,7 @@ class Head:
 
     @cached_property
     def placement(self) -> Placement:
+        """Where the face's centre lies in the photo, with its scale and roll."""
         return Placement(self.project(_FACE_CENTRE), self.scale, self.angles[2])
 
     def project(self, points: Floats) -> Floats:

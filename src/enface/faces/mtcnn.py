@@ -21,6 +21,8 @@ def strongest(rows: Floats, overlap: float) -> Floats:
 
 
 class Mtcnn:
+    """MTCNN's cascade of three networks, from a folder of their ONNX files."""
+
     def __init__(self, folder: Path, device: str, threads: int) -> None:
         if not (folder / "pnet.onnx").is_file():
             raise ModelError(

@@ -24,6 +24,8 @@ _STRIDES = {6: (8, 16, 32), 9: (8, 16, 32), 10: (8, 16, 32, 64, 128), 15: (8, 16
 
 
 class YuNet:
+    """The YuNet detector, run by OpenCV."""
+
     def __init__(self, path: Path, device: str = "cpu", threads: int = 0) -> None:
         self._path, self._lock = path, threading.Lock()
         try:
@@ -65,6 +67,8 @@ class Scrfd:
 
 @dataclass(frozen=True)
 class DetectorRecord:
+    """How another maker's detector is loaded, and where its weights come from."""
+
     load: Callable[[Path, str, int], Boxes]
     source: str
     licence: str
@@ -94,13 +98,15 @@ DETECTORS = {
 
 def on_canvas(boxes: Boxes, image: Pyramid, canvas: int, share: float = 0.7) -> Floats:
     """A detector's rows for a photo that fills a share of the canvas: tight crops need a border."""
-    zoom, margin = share * canvas / max(image.levels[0].shape[:2]), (1 - share) / 2 * canvas
+    zoom, margin = share * canvas / max(image.size), (1 - share) / 2 * canvas
     rows = boxes(image.crop(np.array([[zoom, 0, margin], [0, zoom, margin]]), canvas))
     return np.column_stack([(rows[:, :4] - [margin, margin, 0, 0]) / zoom, rows[:, 4]])
 
 
 @dataclass(frozen=True)
 class OtherDetector:
+    """Another maker's detector, with the SHA-256 of its weights."""
+
     boxes: Boxes
     digest: str
 

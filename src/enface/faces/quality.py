@@ -32,6 +32,8 @@ _EXPOSURE_COST = (15, 36, 50, 75), (0.9, 0.6, 0.15, 0)
 
 
 class Quality(NamedTuple):
+    """How good a portrait one face can give."""
+
     confidence: float
     """The expected cosine between the portrait and a real frontal photo, from 0 to 1."""
     flaw: str
@@ -61,13 +63,14 @@ def sharpness(photo: Pyramid, head: Head) -> tuple[float, Pixels]:
 def flaws(photo: Pyramid, head: Head, sharp: float) -> Floats:
     """In the order of `_COSTS`; 0 for a large, sharp, whole and frontal face."""
     features = head.points[FEATURES, :2]
-    outside = ((features < 0) | (features > photo.levels[0].shape[1::-1])).any(1).mean()
+    outside = ((features < 0) | (features > photo.size)).any(1).mean()
     small = max(0, 1 - head.scale / 3)
     blurred = max(0, 1 - sharp / SHARP - 0.75 * small) ** 2  # Beyond what its size explains.
     return np.array([small**2, blurred, outside, max(0, head.doubt - 0.06), (head.turn / 90) ** 2])
 
 
 def assess(photo: Pyramid, head: Head, sharp: float) -> Quality:
+    """Judge a face before it is drawn. `sharp` is its `sharpness`."""
     costs = flaws(photo, head, sharp) * [*_COSTS.values()]
     costs[0] += max(0, _TINY - head.scale)
     costs[-1] += max(0, head.turn - _TURNED_AWAY) / 40

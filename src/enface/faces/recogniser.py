@@ -10,6 +10,8 @@ from enface.zoo.models import Session
 
 
 class Recogniser:
+    """An ONNX recogniser, with the alignment and scaling of its record."""
+
     def __init__(self, choice: Choice, device: str = "cpu", threads: int = 0) -> None:
         if choice.path.suffix.lower() != ".onnx":
             raise ModelError(

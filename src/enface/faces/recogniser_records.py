@@ -70,7 +70,10 @@ RECORDS = {
     ),
     "auraface": replace(
         _ARCFACE, source="huggingface.co/fal/AuraFace-v1", licence="Apache-2.0",
-        file=HubFile("fal/AuraFace-v1", "glintr100.onnx", 261),
+        file=HubFile(
+            "fal/AuraFace-v1", "glintr100.onnx", 261,
+            "a7933ea5330113b01c9b60351d8f4c33003f145d8470ac5f0e52ee2effe25c60",
+        ),
     ),
     "arcface": _ARCFACE,
     "lightcnn": Record(
@@ -109,8 +112,10 @@ def choose(spec: str) -> Choice:
     name = spec.partition(":")[0]
     if record := RECORDS.get(name):
         path = locate(spec, record.file, record.source)
-        if name == "arcface" and _scales_its_own_input(path):
-            record = replace(record, mean=0, scale=1)
+        if name == "arcface" and path.suffix.lower() == ".onnx":
+            from enface.zoo.graph import scales_its_input  # A cold start does without onnx.
+
+            record = replace(record, mean=0, scale=1) if scales_its_input(path) else record
         return Choice(name, record, path)
     path = Path(spec).expanduser()
     if path.suffix.lower() == ".toml":
@@ -123,15 +128,6 @@ def choose(spec: str) -> Choice:
         f"{path}: does not say how it wants a face. Name its kind, as arcface:{path}, or describe "
         "it in a TOML record"
     )
-
-
-def _scales_its_own_input(path: Path) -> bool:
-    """InsightFace's graphs from MXNet open with Sub and Mul nodes, and take plain pixels."""
-    if path.suffix.lower() != ".onnx" or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        opening = file.read(4096).partition(b"\x22\x04Conv")[0]  # An operator's name is field 4.
-    return b"\x22\x03Sub" in opening and b"\x22\x03Mul" in opening
 
 
 def _from_toml(path: Path) -> Choice:

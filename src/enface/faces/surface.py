@@ -1,10 +1,12 @@
 """Dense geometry: the depth of a head behind each pixel of its frontal view."""
 
+import threading
 from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from enface.arrays import Floats
 
@@ -12,9 +14,11 @@ SPAN = 30.0
 """The width and height of the frontal frame, in centimetres around the head's origin."""
 
 DEPTH_SIDE = 160
-"""The size of the template's depth map."""
+"""The size of the mean head's depth map."""
 
 _KNOTS = 48
+_BLAS, _BLAS_LOCK = ThreadpoolController().select(user_api="blas"), threading.Lock()
+"""Its limit holds for the whole process, so one thread at a time sets and restores it."""
 
 
 @cache
@@ -32,26 +36,18 @@ def to_pixels(xy: Floats, size: int) -> Floats:
 def spread(anchors: Floats, values: Floats, size: int, slack: float = 0.05) -> Floats:
     """A smooth map over the frame that takes `values` (N x C) at head-space `anchors` (N x 2).
 
-    A radial basis fit with the kernel -r, which levels off away from the anchors. Every product
-    and solve is kept too small to wake BLAS's threads, which would spin on other photos' cores.
+    A radial basis fit with the kernel -r, which levels off away from the anchors. BLAS's threads
+    are kept asleep, since they would spin on other photos' cores.
     """
     anchors = anchors.astype(np.float32)
     count = len(anchors)
     system = np.ones((count + 1, count + 1))
     system[:count, :count] = slack * np.eye(count) - _distances(anchors, anchors)
     system[count, count] = 0
-    weights = _solve(system, np.pad(values, ((0, 1), (0, 0)))).astype(np.float32)
+    with _BLAS_LOCK, _BLAS.limit(limits=1):
+        weights = np.linalg.solve(system, np.pad(values, ((0, 1), (0, 0)))).astype(np.float32)
     knots = weights[count] - _distances(frame(_KNOTS), anchors) @ weights[:count]
     return cv2.resize(knots, (size, size))
-
-
-def _solve(system: Floats, values: Floats) -> Floats:
-    """By halves, through the Schur complement."""
-    half = len(system) // 2
-    (a, b), (c, d) = (np.hsplit(rows, [half]) for rows in np.vsplit(system, [half]))
-    coupling, first = np.hsplit(np.linalg.solve(a, np.hstack([b, values[:half]])), [len(d)])
-    second = np.linalg.solve(d - c @ coupling, values[half:] - c @ first)
-    return np.vstack([first - coupling @ second, second])
 
 
 def _distances(a: Floats, b: Floats) -> Floats:
@@ -70,7 +66,7 @@ def sample(image: Floats, xy: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Template:
+class MeanHead:
     """The average head: its landmarks (N x 3), and its depth over the frontal frame."""
 
     shape: Floats

@@ -11,7 +11,7 @@ from enface.faces.align import five_points
 from enface.faces.crop import Pyramid, similarity, transform
 from enface.faces.finder import Finder
 from enface.faces.head import Head
-from enface.media.read import ImageSource, read_image
+from enface.media.read import ImageSource
 from enface.media.video import Frame, Video, is_video
 
 FRAME_RATE = 4.0
@@ -21,6 +21,8 @@ _FLOW_SIDE, _FLOW_SPAN = 112, 22.0
 
 
 class Scene(NamedTuple):
+    """A photo or a video's frame, with its heads, largest first."""
+
     time: float | None
     """Seconds in a video; None for a photo."""
     photo: Pyramid
@@ -34,7 +36,7 @@ def scenes(source: ImageSource, finder: Finder, rate: float | None = FRAME_RATE)
     if is_video(source):
         yield from track(Video(source).frames(rate), finder, rate is None)
     else:
-        photo = Pyramid(read_image(source))
+        photo = Pyramid.read(source)
         yield Scene(None, photo, finder.find(photo))
 
 
@@ -71,4 +73,4 @@ def revisit(source: ImageSource, times: Iterable[float | None]) -> Iterator[Pyra
     if seconds:
         yield from (Pyramid(frame.pixels()) for frame in Video(source).revisit(seconds))
     else:
-        yield Pyramid(read_image(source))
+        yield Pyramid.read(source)

@@ -25,7 +25,7 @@ from enface.media.read import ImageSource
 from enface.media.write import encode
 from enface.portrait.drawing import Drawing
 from enface.portrait.result import FusedPortrait
-from enface.sets.fuser import Subject
+from enface.sets.fuser import PersonViews
 from enface.sets.survey import Sources, facing_right
 
 TEMPLATES = ("views", "both", "portrait")
@@ -35,6 +35,8 @@ _SAME_SET = 0.9999
 
 
 class Candidate(NamedTuple):
+    """An enrolled person whom a search came near."""
+
     name: str
     score: float
     """The cosine to the nearest of the person's sets."""
@@ -193,6 +195,7 @@ class Gallery:
         return self._store.counts()
 
     def portraits(self, name: str) -> list[Image.Image]:
+        """Those that were stored with this person's sets."""
         jpegs = self._store.portraits(self._names().stored(name))
         return [Image.open(io.BytesIO(jpeg)) for jpeg in jpegs]
 
@@ -206,6 +209,7 @@ class Gallery:
         return names.others(name)
 
     def close(self) -> None:
+        """Close the file. Leaving a `with` block does so too."""
         self._store.close()
 
     def __enter__(self) -> Self:
@@ -230,7 +234,7 @@ class Gallery:
         name, digest = self._recogniser.choice.name, self._recogniser.session.digest
         return {"recogniser": name, "digest": digest, "template": self._kind}
 
-    def _template(self, subject: Subject, drawing: Drawing | None) -> Floats:
+    def _template(self, subject: PersonViews, drawing: Drawing | None) -> Floats:
         recogniser, parts = self._recogniser, []
         if self._kind != "portrait":
             crops = (

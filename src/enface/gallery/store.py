@@ -25,6 +25,8 @@ _SCHEMA = (
 
 
 class Store:
+    """A gallery's SQLite file. Threads can share one."""
+
     def __init__(self, path: Path, create: bool) -> None:
         self.path = path
         self._lock = threading.RLock()
@@ -110,12 +112,15 @@ class Store:
             return self._index[1:]
 
     def templates(self, name: str) -> list[Floats]:
+        """The unit embedding of each of this person's sets."""
         return [np.frombuffer(blob, "<f4") for blob in self._of(name, "template") if blob]
 
     def portraits(self, name: str) -> list[bytes]:
+        """As JPEG files."""
         return [jpeg for jpeg in self._of(name, "jpeg") if jpeg]
 
     def counts(self) -> dict[str, int]:
+        """Each name's number of sets."""
         with self._guarded():
             return dict(self._database.execute("SELECT name, count(*) FROM sets GROUP BY name"))
 

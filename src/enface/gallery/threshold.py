@@ -1,14 +1,20 @@
 """The cosine at which a match is declared, for a stated rate of false matches."""
 
+import json
+
 import numpy as np
 
 from enface.arrays import Floats
 from enface.faces.evidence import FULL, evidence, needed, traits
+from enface.zoo.models import SHIPPED
 
-CALIBRATED = "dda87b942c6dd2cc"
-"""How the digest of the recogniser begins that `enface.faces.evidence` was fitted to."""
-LINES = {"views": (0.0256, 0.0805), "portrait": (0.0409, 0.0781), "both": (0.0297, 0.0802)}
-"""For each kind of template, the line that `scripts/calibrate.py` fits."""
+CALIBRATION = SHIPPED / "calibration.json"
+"""What `scripts/ship.py` fits, with the digests of the files that it was fitted to."""
+_FITTED = json.loads(CALIBRATION.read_text())
+CALIBRATED: str = _FITTED["files"]["recogniser.onnx"]
+"""The digest of the recogniser for which the thresholds hold."""
+LINES = {kind: (offset, slope) for kind, (offset, slope) in _FITTED["lines"].items()}
+"""For each kind of template, strangers' evidence against the normal quantile of its tail."""
 TOO_POOR = 1.0
 """The threshold of a template that shows too little of anyone to be matched."""
 _LEAST_OWN = 1.15

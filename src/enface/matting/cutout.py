@@ -20,6 +20,8 @@ _LEAST = 0.56
 
 @dataclass(frozen=True)
 class Cutout:
+    """One person, matted at the photo's resolution."""
+
     photo: Pixels
     """RGB: the part of the photo around the head."""
     head: Head

@@ -39,7 +39,7 @@ def segment(network: Network, photo: Pyramid, head: Head) -> Floats:
     160 x 160 x 3, in 0..1. They sum to the matte. The crop is read plain and mirrored.
     """
     matrix = matte_placement(head).crop(MATTE_SIDE, MATTE_SPAN)
-    height, width = photo.levels[0].shape[:2]
+    width, height = photo.size
     inside = box_mask(np.array([0, 0, width - 1, height - 1]), matrix, MATTE_SIDE)
     points = head.moved(matrix).points
     face = face_mask(points, MATTE_SIDE)

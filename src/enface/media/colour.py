@@ -25,6 +25,8 @@ _TAGS = {
 
 
 class Colours(NamedTuple):
+    """A file's primaries and transfer curve, as the code points of ITU-T H.273."""
+
     primaries: int
     transfer: int
 

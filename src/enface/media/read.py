@@ -87,6 +87,13 @@ def read_image(source: ImageSource) -> Pixels:
         raise TypeError(
             f"expected a path, bytes, a file, an image or an array, not {type(source).__name__}"
         )
+    return decode(name, source)
+
+
+def decode(
+    name: str, source: str | os.PathLike[str] | bytes | Image.Image, halvings: int = 0
+) -> Pixels:
+    """As `read_image`, with `name` in its messages. Only a JPEG file takes `halvings`."""
     is_raw = Path(name).suffix.lower() in UNREAD
     try:
         if isinstance(source, Image.Image):
@@ -98,6 +105,8 @@ def read_image(source: ImageSource) -> Pixels:
             formats = [kind for kind in _FORMATS if not (is_raw and kind == "TIFF")]
             image = Image.open(file, formats=formats)
             check_size(name, *image.size)
+            if halvings:
+                image.draft(None, (image.width >> halvings, image.height >> halvings))
             return _pixels(image, Colours.within(header, image.format))
     except UnidentifiedImageError as error:
         if is_raw:
@@ -146,6 +155,7 @@ def _from_array(array: NDArray[Any]) -> Pixels:
 
 
 def check_size(name: str, width: int, height: int) -> None:
+    """Raise `ImageError` for an image that is empty or too large, before it is decoded."""
     if width * height == 0:
         raise ImageError(f"{name}: has no pixels")
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:

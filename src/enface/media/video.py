@@ -47,12 +47,15 @@ def is_video(source: ImageSource) -> bool:
 
 @dataclass(frozen=True)
 class Frame:
+    """A decoded frame, not yet converted. `stretch` is a pixel's width over its height."""
+
     time: float
     """Seconds from the file's start."""
     raw: "av.VideoFrame"
     stretch: float
 
     def pixels(self) -> Pixels:
+        """H x W x 3 sRGB, upright and with square pixels."""
         width = round(self.raw.width * self.stretch)
         rgb = self.raw.to_ndarray(format="rgb24", width=width, height=self.raw.height)
         rgb = Colours(self.raw.color_primaries, self.raw.color_trc).to_srgb(rgb)

@@ -67,6 +67,7 @@ def encode(image: Image.Image, suffix: str = ".png", stamp: Stamp | None = None)
 
 
 def write_image(image: Image.Image, path: Path, stamp: Stamp | None = None) -> None:
+    """Write a file, whole or not at all, in its suffix's format and marked as a synthesis."""
     check_writable(path, image.mode == "RGBA")
     with atomic(path) as partial:
         partial.write_bytes(encode(image, path.suffix, stamp))

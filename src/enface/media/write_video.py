@@ -33,6 +33,7 @@ _TICK = Fraction(1, 90_000)
 def write_video(
     frames: Iterable[tuple[float, Pixels]], size: int, source: Video, path: Path, stamp: Stamp
 ) -> None:
+    """Write `size` px frames at their times in seconds, with the sound of `source`."""
     import av
 
     if path.suffix.lower() not in FORMATS:

@@ -9,6 +9,8 @@ Inputs = dict[str, tuple[Tensor, dict[int, Any]]]
 
 
 class Net(nn.Module, ABC):
+    """A network that can be exported to ONNX."""
+
     kind: str
     """The exported file is `<kind>.onnx`."""
     outputs: ClassVar[tuple[str, ...]]

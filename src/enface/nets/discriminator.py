@@ -1,55 +1,44 @@
 """The discriminators. Each scores RGB images in -1..1."""
 
-from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from enface.nets.layers import ResBlock, scaled
+from enface.nets.makers.resnet import resnet_maps
+from enface.nets.makers.weights import Weights
 
 
-class PatchDiscriminator(nn.Module):
-    """The portrait network's: small, and on overlapping patches."""
+class ProjectedDiscriminator(nn.Module):
+    """Judges patches of a frozen ResNet's maps, as in Projected GAN. It needs no warming up."""
 
-    def __init__(self, widths: tuple[int, ...] = (3, 32, 48, 96)) -> None:
+    def __init__(self, resnet: Path, width: int = 48) -> None:
         super().__init__()
-        layers: list[nn.Module] = []
-        for inputs, outputs in pairwise(widths):
-            layers += [nn.Conv2d(inputs, outputs, 4, 2, 1), nn.LeakyReLU(0.2, inplace=True)]
-        last = widths[-1]
-        self.body = nn.Sequential(
-            *layers, nn.Conv2d(last, last, 3, 1, 1), nn.LeakyReLU(0.2, inplace=True)
-        )
-        self.head = nn.Conv2d(last, 1, 3, 1, 1)
-
-    def forward(self, image: Tensor) -> Tensor:
-        return self.head(self.body(image)).float()
-
-
-class FeatureDiscriminator(nn.Module):
-    """Judges patches of a frozen network's maps, as in Projected GAN. It needs no warming up."""
-
-    def __init__(self, widths: Sequence[int]) -> None:
-        super().__init__()
+        self.resnet = Weights(resnet)
         self.bodies = nn.ModuleList(
             nn.Sequential(
-                nn.Conv2d(width, 48, 4, 2, 1),
+                nn.Conv2d(x.shape[1], width, 3, stride, 1),
                 nn.LeakyReLU(0.2),
-                nn.Conv2d(48, 48, 3),
+                nn.Conv2d(width, width, 3, 1, 1),
                 nn.LeakyReLU(0.2),
             )
-            for width in widths
+            for x, stride in zip(self.maps(torch.zeros(1, 3, 32, 32)), (2, 2, 1), strict=True)
         )
-        self.head = nn.Conv2d(48, 1, 1)
+        self.heads = nn.ModuleList(nn.Conv2d(width, 1, 1) for _ in self.bodies)
+
+    def maps(self, image: Tensor) -> list[Tensor]:
+        """What `forward` takes: the ResNet's three maps, with unit energy at each place."""
+        maps = resnet_maps(self.resnet, image.contiguous(memory_format=torch.channels_last))
+        return [x * (x.square().mean(1, keepdim=True) + 1e-3).rsqrt() for x in maps]
 
     def forward(self, *maps: Tensor) -> Tensor:
-        """N x patches, for one map of each width."""
-        scaled = (x * (x.square().mean(1, keepdim=True) + 1e-6).rsqrt() for x in maps)
-        scores = (
-            self.head(body(x)).flatten(1) for body, x in zip(self.bodies, scaled, strict=True)
-        )
-        return torch.cat([*scores], 1).float()
+        """N x 3 x H x W: each map's scores, at an eighth of the image's size."""
+        layers = zip(self.bodies, self.heads, maps, strict=True)
+        scores = [head(body(x)).float() for body, head, x in layers]
+        return torch.cat([F.interpolate(x, scores[0].shape[2:]) for x in scores], 1)
 
 
 class StarGanDiscriminator(nn.Module):

@@ -25,6 +25,8 @@ MAP_SIDES = (64, 32, 16, 8)
 
 
 class Frozen(Net):
+    """Gives a recogniser's embedding and four of its maps. None of its weights is trained."""
+
     kind = "recogniser"
     outputs = ("embedding",)
     mix: Tensor

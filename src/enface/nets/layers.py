@@ -18,6 +18,7 @@ def to_bytes(image: Tensor) -> Tensor:
 
 
 def resize(x: Tensor, like: Tensor) -> Tensor:
+    """N x C x H x W, bilinearly at the height and width of `like`."""
     if not torch.compiler.is_exporting() and x.shape[2] == like.shape[2]:
         return x
     return F.interpolate(x, like.shape[2:], mode="bilinear")
@@ -63,6 +64,8 @@ def head(inputs: int, outputs: int, kernel: int = 1) -> nn.Conv2d:
 
 
 class Residual(nn.Module):
+    """Two 3 x 3 convolutions, added to their input."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.body = nn.Sequential(conv(width, width), conv(width, width)[:2])

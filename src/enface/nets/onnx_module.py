@@ -1,4 +1,8 @@
-"""Run a recogniser's ONNX graph in torch, so that gradients pass through it."""
+"""Run a recogniser's ONNX graph in torch, so that gradients pass through it.
+
+The converters on PyPI do not serve: onnx2torch and onnx2pytorch both need torchvision, which must
+match torch's build exactly.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,23 +10,12 @@ from typing import Any
 
 import onnx
 import torch
-from google.protobuf.message import DecodeError
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from enface.errors import ModelError
 from enface.nets.onnx_operators import OPERATORS, STATIC, Options
-
-
-def read_onnx(path: Path) -> onnx.ModelProto:
-    """The model in one file. Weights kept in other files are not followed."""
-    try:
-        model = onnx.load_model_from_string(path.read_bytes())
-    except (OSError, DecodeError) as error:
-        raise ModelError(f"{path}: cannot be read as an ONNX model: {error}") from error
-    if not model.graph.node or any(tensor.external_data for tensor in model.graph.initializer):
-        raise ModelError(f"{path}: not an ONNX model that holds its own weights")
-    return model
+from enface.zoo.graph import read_onnx
 
 
 def tensor_of(stored: onnx.TensorProto) -> Tensor:

@@ -23,7 +23,7 @@ STATIC = {
 def _padding(options: Options, x: Tensor, kernel: Sequence[int]) -> list[int]:
     """Top, left, bottom and right."""
     mode = options.get("auto_pad", b"NOTSET")
-    if not mode.startswith(b"SAME"):
+    if mode not in (b"SAME_UPPER", b"SAME_LOWER"):
         return options.get("pads", [0] * 4)
     strides, gaps = (options.get(name, [1, 1]) for name in ("strides", "dilations"))
     totals = [

@@ -12,6 +12,8 @@ from enface.nets.layers import from_bytes, to_bytes
 
 
 class PainterNet(Net):
+    """A generator that paints every pixel of a 128 px aligned face."""
+
     outputs = ("portrait", "weights")
 
     @abstractmethod

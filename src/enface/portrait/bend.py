@@ -34,6 +34,7 @@ def bends(heads: Sequence[Head]) -> tuple[Floats, Floats]:
 
 
 def bent(image: Pixels, shifts: Floats) -> Pixels:
+    """A picture of the frontal frame, read at shifts (M x M x 2) in half frames."""
     size = len(image)
     at = to_pixels(frame(size) + SPAN / 2 * cv2.resize(shifts, (size, size)), size)
     return cv2.remap(image, at, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)

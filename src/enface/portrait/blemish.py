@@ -33,4 +33,5 @@ def signs(seen: Seen, scene: Composition, window: Window) -> Floats:
 
 
 def defect_chance(measures: Floats) -> float:
+    """From 0 to 1, for the measures that `signs` gives."""
     return float(1 - np.exp(-measures @ _HAZARDS))

@@ -26,7 +26,7 @@ class Composition:
 
     def __init__(self, seen: Seen) -> None:
         self._cutout, self._light = seen.cutout, seen.light
-        self.surround = Surround.of(seen.cutout, seen.view)
+        self.surround = Surround.of(seen.cutout, seen.projection)
         self.parts = seen.cutout.parts_at(self.surround.grid)
         self.person = cv2.transform(self.parts, np.ones((1, 3)))
         self._corner = np.array(seen.cutout.photo.shape[1::-1], np.float32) - 1

@@ -14,7 +14,7 @@ from enface.faces.surface import SPAN
 from enface.matting.network import matte_placement
 from enface.portrait.framing import FRAMINGS
 from enface.portrait.mapping import Mapping
-from enface.portrait.view import WORK
+from enface.portrait.projection import WORK
 
 BACKDROP = 217
 """The plain grey behind the shipped generator's heads."""
@@ -50,6 +50,8 @@ USUAL = Style()
 
 
 class Face(NamedTuple):
+    """A head in its photo."""
+
     photo: Pyramid
     head: Head
     to_source: Floats = _AS_IT_IS
@@ -58,7 +60,7 @@ class Face(NamedTuple):
     def trimmed(self, detail: float) -> "Face":
         """A copy with only the pixels that a portrait with `detail` pixels a centimetre needs."""
         # A tight photo is framed more closely, and so needs more.
-        room = min(self.photo.levels[0].shape[:2]) / self.head.scale
+        room = min(self.photo.size) / self.head.scale
         detail *= np.clip(SPAN / room, 1, 1.8)
         image, zoom = self.photo.level(1.15 * detail / self.head.scale)
         head = self.head.moved(zooming(zoom))
@@ -91,6 +93,8 @@ class Layers(NamedTuple):
 
 @dataclass(frozen=True)
 class Drawing:
+    """A generator's portrait, as size x size x 3 RGB, with what is known about it."""
+
     image: Pixels
     five: Floats
     """Where the image has its eyes, nose and mouth corners."""

@@ -14,6 +14,8 @@ from enface.portrait.surround import Surround
 
 
 class FarSide(NamedTuple):
+    """How the side that is turned away is completed, as wide maps. Lengths are centimetres."""
+
     mirrored: Floats
     """The mirror image's share of the colour."""
     outline: Floats

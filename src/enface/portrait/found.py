@@ -22,7 +22,8 @@ class Box(NamedTuple):
 
     @classmethod
     def of(cls, head: Head, photo: Pyramid) -> "Box":
-        points = head.points[:, :2].clip(0, photo.levels[0].shape[1::-1]).round().astype(int)
+        """Around the landmarks, and within the photo."""
+        points = head.points[:, :2].clip(0, photo.size).round().astype(int)
         return cls(*points.min(0).tolist(), *points.max(0).tolist())
 
 
@@ -58,6 +59,7 @@ class DetectedFace:
         return five_points(self.landmarks)
 
     def facts(self) -> dict[str, Any]:
+        """As `enface detect` prints it."""
         where = {"box": self.box._asdict(), "pose": self.pose._asdict()}
         points = {"five": listed(self.five), "landmarks": listed(self.landmarks)}
         return where | {"confidence": self.confidence} | points

@@ -5,7 +5,7 @@ import numpy as np
 
 from enface.arrays import Floats
 from enface.portrait.maps import FRAME, WHOLE, WIDE, WIDE_SPAN, WIDE_STEP, Window, ramp, wide_frame
-from enface.portrait.view import View
+from enface.portrait.projection import Projection
 
 FRAMINGS = {"head": FRAME, "face": Window(-6.9, 18.5), "shoulders": Window(-18, 42), "fixed": FRAME}
 """Each one's usual window. `head` and `shoulders` are fitted to the person and the photo."""
@@ -41,7 +41,7 @@ def fitted(framing: str, person: Floats, missing: Floats) -> Window:
     return Window(float(tops[best]), float(spans[best]))
 
 
-def profile_maps(view: View) -> tuple[Floats, Floats]:
+def profile_maps(view: Projection) -> tuple[Floats, Floats]:
     """`person` and `missing` for a profile: a usual head, drawn from the frame's near half."""
     x, y = wide_frame()
     person = (np.hypot(x / 8.6, (y + 1) / 12) < 1) | ((abs(x) < 6) & (y > 0))

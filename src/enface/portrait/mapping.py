@@ -10,8 +10,8 @@ from enface.arrays import Floats
 from enface.faces.crop import transform, zooming
 from enface.portrait.maps import WHOLE, Window, ramp, wide_frame
 from enface.portrait.outline import Outline
+from enface.portrait.projection import Projection
 from enface.portrait.surround import Surround
-from enface.portrait.view import View
 
 _SIDE = 192
 _SEARCH_STEP = 2
@@ -21,7 +21,7 @@ _SEARCH_STEP = 2
 class Mapping:
     """It follows the head's surface, also where the portrait is mirrored or painted."""
 
-    view: View
+    view: Projection
     surround: Surround | None
     """None for a profile."""
     outline: Outline

@@ -15,6 +15,8 @@ from enface.zoo.models import LINEAGES_KEY, VIEWS_KEY, Network
 
 
 class Painter:
+    """Runs a `pft-gan` or `set-unet` network on aligned crops."""
+
     style = USUAL
 
     def __init__(self, network: Network) -> None:

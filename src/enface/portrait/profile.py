@@ -20,9 +20,11 @@ def profile_draft(seen: Seen, image: Pixels, matte: Pixels) -> Draft:
     side = round(WIDE * FRAME.span / WHOLE.span)
     small = (cv2.resize(m, (side, side), interpolation=cv2.INTER_AREA) for m in (image, matte))
     figure = WHOLE.read(off_backdrop(*small), WIDE)
-    beyond_face = beyond_ring(seen.view.shape(seen.cutout.head)[RING, :2], x, y)
+    beyond_face = beyond_ring(seen.projection.shape(seen.cutout.head)[RING, :2], x, y)
     # The network paints hair beyond the photo's edge, but no body.
-    unseen = (1 - WHOLE.read(np.ascontiguousarray(seen.view.cues[..., 2]), WIDE)) * ramp(y, 2, 6)
+    unseen = (1 - WHOLE.read(np.ascontiguousarray(seen.projection.cues[..., 2]), WIDE)) * ramp(
+        y, 2, 6
+    )
     undrawn = np.maximum(abs(x), abs(y)) > FRAME.span / 2
     missing = np.maximum(np.where(x < 0, unseen, unseen[:, ::-1]) * (beyond_face > 0), undrawn)
     return Draft(figure, missing, beyond_face, seen.cutout.head.turn)

@@ -28,6 +28,7 @@ class Provenance(NamedTuple):
 
     @classmethod
     def of(cls, origin: Floats, matte: Pixels) -> "Provenance":
+        """From views x H x W x 2 seen and mirrored shares, and the portrait's matte in 0..255."""
         head = matte.astype(np.float32) / 255
         shares = np.stack([cv2.resize(view, matte.shape) for view in origin])
         shares *= (head / shares.sum((0, 3)).clip(1))[..., None]

@@ -86,6 +86,7 @@ class Portrait:
 
     @property
     def layers(self) -> Layers:
+        """The matte, landmarks and provenance. Raises `ModelError` for a paper's model."""
         if self.drawing.layers is None:
             raise ModelError("this model paints the whole picture, and has no matte or provenance")
         return self.drawing.layers
@@ -171,6 +172,8 @@ class Portrait:
 
 
 class UsedView(NamedTuple):
+    """A photo or frame that went into a fused portrait."""
+
     source: str | int
     """The path, or the position among the inputs of an image that has none."""
     time: float | None
@@ -183,11 +186,14 @@ class UsedView(NamedTuple):
 
     @property
     def name(self) -> str:
+        """For a caption: the file's name, and a frame's time."""
         name = Path(self.source).name if isinstance(self.source, str) else f"image {self.source}"
         return name if self.time is None else f"{name} at {self.time:.1f} s"
 
 
 class Dropped(NamedTuple):
+    """An input, frame or face that was left out of a fused portrait, and why."""
+
     source: str | int
     time: float | None
     face: int | None

@@ -6,21 +6,23 @@ import cv2
 import numpy as np
 
 from enface.arrays import Pixels
-from enface.faces.surface import Template
+from enface.faces.surface import MeanHead
 from enface.matting.cutout import Cutout
 from enface.matting.network import SKIN
 from enface.portrait.light import Light, far_light
-from enface.portrait.view import WORK, View
+from enface.portrait.projection import WORK, Projection
 
 
 class Seen(NamedTuple):
+    """A matted photo, its projection into the frontal frame, and the light on its two sides."""
+
     cutout: Cutout
-    view: View
+    projection: Projection
     light: Light
 
     @classmethod
-    def of(cls, cutout: Cutout, template: Template) -> "Seen":
-        view = View.of(cutout.head, template, *cutout.photo.shape[:2])
+    def of(cls, cutout: Cutout, mean_head: MeanHead) -> "Seen":
+        view = Projection.of(cutout.head, mean_head, *cutout.photo.shape[:2])
         parts = cutout.parts_at(view.grid)
         view = view.matted(parts)
         shown = (view.cues[..., 0] > 0.4) * (view.cues[..., 1] < 0.05) * view.cues[..., 2]
@@ -35,5 +37,5 @@ class Seen(NamedTuple):
 
     def pixels(self, size: int) -> Pixels:
         """The frontal frame with its far side in the near side's light, so that no seam shows."""
-        pixels = self.view.sample(self.cutout.colours, size)
+        pixels = self.projection.sample(self.cutout.colours, size)
         return cv2.divide(pixels, cv2.resize(self.light.seen, (size, size)), dtype=cv2.CV_8U)

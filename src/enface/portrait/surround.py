@@ -19,7 +19,7 @@ from enface.matting.cutout import Cutout
 from enface.matting.edges import spread_colours
 from enface.matting.network import HAIR, SKIN
 from enface.portrait.maps import WHOLE, WIDE, WIDE_STEP, beyond_ring, blurred, ramp, wide_frame
-from enface.portrait.view import View
+from enface.portrait.projection import Projection
 
 _SKULL_CENTRE, _SKULL_RADII = np.array([0, -2.5, 5.0]), np.array([7.8, 10, 9.6])
 _OCCIPUT = 1.2
@@ -34,6 +34,8 @@ _MOST_TWIST = 1.1
 
 @dataclass(frozen=True)
 class Surround:
+    """The map from a portrait's hair, neck and shoulders to the photo's."""
+
     grid: Floats
     """The photo's (x, y) for each pixel."""
     beyond_face: Floats
@@ -46,7 +48,7 @@ class Surround:
     """2 x 3: from the frontal plane to the photo, with no turn or bend."""
 
     @classmethod
-    def of(cls, cutout: Cutout, view: View) -> "Surround":
+    def of(cls, cutout: Cutout, view: Projection) -> "Surround":
         x, y = wide_frame()
         head, shape = cutout.head, view.shape(cutout.head)
         yaw, pitch, roll = head.angles

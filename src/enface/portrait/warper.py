@@ -13,7 +13,7 @@ from enface.arrays import Floats, Pixels
 from enface.faces.align import five_points
 from enface.faces.crop import compose, mirroring, transform
 from enface.faces.eyes import find_eyes
-from enface.faces.surface import SPAN, Template, to_pixels
+from enface.faces.surface import SPAN, MeanHead, to_pixels
 from enface.matting.cutout import Cutout
 from enface.matting.network import segment
 from enface.pool import in_order
@@ -29,13 +29,12 @@ from enface.portrait.mapping import Mapping
 from enface.portrait.maps import WHOLE, Window
 from enface.portrait.outline import Draft, Outline
 from enface.portrait.profile import profile_draft
+from enface.portrait.projection import WORK
+from enface.portrait.regions import FEATURES
 from enface.portrait.seen import Seen
-from enface.portrait.view import WORK
 from enface.zoo.models import Models
 
 _MOST_VIEWS, _LARGEST_FRAME = 6, 2048
-_FACE = (slice(None), slice(14, 32), slice(12, 28))
-"""The part of the fusion network's weights that counts for a view's share."""
 Figure = tuple[Pixels, list[Floats]]
 """An RGBA draft and its `Picture.origins`, mirrored as the leading view is."""
 
@@ -61,28 +60,30 @@ class Picture(NamedTuple):
 
 
 class Warper:
+    """Draws a portrait with the matte, eye, portrait, fusion and outline networks."""
+
     lineages: Sequence[str] = ("intel",)
 
     def __init__(
-        self, models: Models, template: Template, workers: int = 1, style: Style = USUAL
+        self, models: Models, mean_head: MeanHead, workers: int = 1, style: Style = USUAL
     ) -> None:
-        self._models, self._template, self._workers, self.style = models, template, workers, style
+        self._models, self._mean_head, self._workers, self.style = models, mean_head, workers, style
         self.most_views = 1 if style.keep_pose else _MOST_VIEWS
         self.digest = " ".join(
             models[kind].digest for kind in ("matte", "eyes", "portrait", "outline")
         )
 
     def styled(self, style: Style) -> "Warper":
-        return Warper(self._models, self._template, self._workers, style)
+        return Warper(self._models, self._mean_head, self._workers, style)
 
     def draw(self, faces: Sequence[Face], size: int) -> Drawing:
         """The first face leads: the portrait has its expression, hair and clothes."""
         faces = [face.trimmed(self.style.detail(size)) for face in faces]
         views = list(in_order(self._see, faces, min(self._workers, len(faces))))
         lead, scene = views[0], Composition(views[0])
-        head, mirrored = lead.cutout.head, lead.view.mirrored
+        head, mirrored = lead.cutout.head, lead.projection.mirrored
         if lead.is_profile:
-            window, work, frame = self._window(size, *framing.profile_maps(lead.view))
+            window, work, frame = self._window(size, *framing.profile_maps(lead.projection))
             picture, shape, shares = self._frontal(views, frame)
             picture = picture.flipped(mirrored)
             outline = self._outline(profile_draft(lead, picture.image, picture.matte))
@@ -106,7 +107,7 @@ class Warper:
         origin = np.stack(picture.origins) if picture.origins else None
         behind = _surroundings(lead, scene, window, size)
         surround = None if lead.is_profile else scene.surround
-        mapping = Mapping(lead.view, surround, outline, window, size, faces[0].to_source)
+        mapping = Mapping(lead.projection, surround, outline, window, size, faces[0].to_source)
         layers = Layers(_resized(picture.matte, size), landmarks, origin, behind, mapping)
         defects = defect_chance(signs(lead, scene, window))
         image = _resized(picture.image, size)
@@ -128,13 +129,13 @@ class Warper:
     def _see(self, face: Face) -> Seen:
         photo, head, _ = face
         parts = segment(self._models["matte"], photo, head)
-        cutout = Cutout.of(photo.levels[0], head, parts)
-        return Seen.of(replace(cutout, head=head.eased(self.style.keep_pose)), self._template)
+        cutout = Cutout.of(photo.whole, head, parts)
+        return Seen.of(replace(cutout, head=head.eased(self.style.keep_pose)), self._mean_head)
 
     def _unturned(self, seen: Seen, scene: Composition, window: Window, size: int) -> Figure:
         """The photo's own pixels, sampled once."""
         figure = scene.completed(window, size)
-        landmarks = transform(window.matrix(size), seen.view.shape(seen.cutout.head)[:, :2])
+        landmarks = transform(window.matrix(size), seen.projection.shape(seen.cutout.head)[:, :2])
         colour = cv2.cvtColor(figure, cv2.COLOR_RGBA2RGB)
         figure[..., :3] = self._with_gaze(colour, seen, landmarks, size / window.span)
         return figure, [np.full((WORK, WORK, 2), (1, 0), np.float32)]
@@ -157,11 +158,15 @@ class Warper:
             for picture, shift, weight in zip(own, shifts, weights, strict=True)
             for origin in picture.origins
         ]
-        return Picture(image, matte, origins), shape, weights[_FACE].mean((1, 2))
+        return (
+            Picture(image, matte, origins),
+            shape,
+            weights[FEATURES.at(weights.shape[-1])].mean((1, 2)),
+        )
 
     def _turned(self, size: int, seen: Seen) -> Picture:
         """One view's portrait of the frontal frame."""
-        pixels, view = seen.pixels(size), seen.view
+        pixels, view = seen.pixels(size), seen.projection
         outputs = self._models["portrait"](pixels[None], _resized(pixels)[None], view.cues[None])
         image, matte, *origin = (output[0] for output in outputs)
         image = relit(image, seen.light.kept, matte)
@@ -189,7 +194,7 @@ def _surroundings(
 ) -> Callable[[], Pixels]:
     """Few portraits are asked for their photo's background, so it is made only then."""
     to_photo = compose(scene.surround.to_body, cv2.invertAffineTransform(window.matrix(size)))
-    if seen.view.mirrored:
+    if seen.projection.mirrored:
         to_photo = compose(to_photo, mirroring(size))
     matte = cv2.extractChannel(seen.cutout.figure, 3)
     return partial(surroundings, seen.cutout.photo, matte, to_photo, size)

@@ -49,9 +49,9 @@ def _trained(source: Path) -> tuple[Net, dict[str, str]]:
         )
     preset = PRESETS[paths[0].stem]
     with checkpoint.opened(paths[0]) as state:
-        net = preset.net(preset.settings.changed(state.get("settings", {})))
+        net = preset.net(preset.settings.changed(state["settings"]))
         net.load_state_dict({name: state["average"][f"module.{name}"] for name in net.state_dict()})
-    return net, state.get("notes", {})
+    return net, state["notes"]
 
 
 def _checked_export(net: Net, path: Path, notes: dict[str, str]) -> float:

@@ -14,7 +14,7 @@ from enface.data.people_cache.gather import gather
 from enface.data.teacher_labels import prepared
 from enface.errors import DataError
 from enface.pool import Track
-from enface.runs import record
+from enface.runs import notes
 from enface.runs.presets import preset_of
 from enface.training import loop
 from enface.training.export import load_weights
@@ -46,11 +46,16 @@ def resolve_settings(name: str, config: Path | None, flags: Mapping[str, Any]) -
 
 
 def launch(
-    name: str, settings: Settings, track: Track, tell: Callable[[str], None], changed: bool = False
+    name: str,
+    settings: Settings,
+    track: Track,
+    tell: Callable[[str], None],
+    changed: bool = False,
+    validate: loop.Validate | None = None,
 ) -> None:
     """Train, or resume. With `changed`, a run may go on under other settings than it had."""
     preset, run = preset_of(name), Path(settings.out or "")
-    for change in record.changes(run / f"{name}.checkpoint", settings, changed):
+    for change in notes.changes(run / f"{name}.checkpoint", settings, changed):
         tell(f"changed: {change}")
     torch.manual_seed(settings.seed)
     net = preset.net(settings)
@@ -67,8 +72,8 @@ def launch(
     def report(row: Mapping[str, Any]) -> None:
         tell("  ".join(f"{key} {value}" for key, value in row.items()))
 
-    record.write_settings(run / f"{name}.settings.toml", settings)
-    loop.train(task, settings, run, report, record.notes(name, settings, faces))
+    notes.write_settings(run / f"{name}.settings.toml", settings)
+    loop.train(task, settings, run, report, notes.of_run(name, settings, faces), validate)
 
 
 def _faces(settings: Settings, run: Path, track: Track, tell: Callable[[str], None]) -> Faces:

@@ -47,6 +47,8 @@ from enface.training.task import Task
 
 @dataclass(frozen=True)
 class Preset:
+    """What `enface train NAME` trains."""
+
     net: Callable[[Any], Net]
     """From the settings."""
     task: Callable[[Any, Any, Any], Task]

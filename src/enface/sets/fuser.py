@@ -24,7 +24,7 @@ _BACKGROUND = 0.04
 
 
 @dataclass(frozen=True)
-class Subject:
+class PersonViews:
     """One person of a survey, with the views that are to be fused."""
 
     survey: Survey
@@ -40,6 +40,7 @@ class Subject:
         return max(observation.quality for observation in self.chosen)
 
     def portrait(self, generator: Generator) -> FusedPortrait:
+        """Draw them, and list them by their weight in the result."""
         drawing, names = generator.draw(self.faces, self.survey.size), self.survey.names
         weights = drawing.weights.tolist()
         order = sorted(range(len(weights)), key=lambda at: -round(weights[at], 4))
@@ -113,7 +114,8 @@ def most_like(example: Survey, everyone: Sequence[Person]) -> int:
     return int(np.argmax(likeness))
 
 
-def subject(survey: Survey, everyone: Sequence[Person], index: int, most: int) -> Subject:
+def subject(survey: Survey, everyone: Sequence[Person], index: int, most: int) -> PersonViews:
+    """Choose up to `most` views of person `index`, counted from 0."""
     distinct = list({observation.key: observation for observation in everyone[index]}.values())
     sharp = np.array([observation.sharp for observation in distinct])
     picks, blurred = choose([observation.head for observation in distinct], sharp, most)
@@ -124,7 +126,7 @@ def subject(survey: Survey, everyone: Sequence[Person], index: int, most: int) -
     chosen = [distinct[pick] for pick in picks]
     left = sorted(reasons.keys() - set(chosen), key=lambda s: (s.picture, s.face))
     dropped = [Dropped(survey.names[s.source], s.time, s.face, reasons[s]) for s in left]
-    return Subject(
+    return PersonViews(
         survey, index + 1, len(everyone), chosen, survey.faces(chosen), survey.dropped + dropped
     )
 

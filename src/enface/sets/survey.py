@@ -68,6 +68,8 @@ def facing_right(crop: Pixels, head: Head) -> Pixels:
 
 @dataclass
 class Survey:
+    """Every face in some photos and videos, with its embedding and quality."""
+
     size: int
     detail: float
     """The pixels a centimetre that its portraits need."""
@@ -156,7 +158,7 @@ class Survey:
             key = hashlib.blake2b(crop.tobytes(), digest_size=12).digest()
             if self._kept_bytes < _KEPT_BYTES and key not in self._kept:
                 self._kept[key] = cut = Face(photo, head).trimmed(self.detail)
-                self._kept_bytes += cut.photo.levels[0].nbytes
+                self._kept_bytes += cut.photo.whole.nbytes
             yield Observation(
                 source,
                 scene.time,

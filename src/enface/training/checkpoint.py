@@ -1,6 +1,7 @@
 """A run's state on disk. Only tensors and plain values are ever read back."""
 
 import pickle
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,13 +11,16 @@ import torch
 
 from enface.errors import DataError, OutputError
 from enface.files import atomic
+from enface.training.optimiser import Optimiser
+from enface.training.task import Task
 
-FORMAT = 2
-_ADDED = "feature_critic."
-"""The weights that the portrait task has in format 2, and lacked in format 1."""
+FORMAT = 3
+_ONCE_OPTIONAL: dict[str, Any] = {"settings": {}, "notes": {}}
+"""What formats 1 and 2 may lack."""
 
 
 def save(path: Path, state: dict[str, Any]) -> None:
+    """Write tensors and plain values, whole or not at all."""
     try:
         with atomic(path, slow=True) as partial, partial.open("wb") as file:
             torch.save({"format": FORMAT, **state}, file)
@@ -24,14 +28,32 @@ def save(path: Path, state: dict[str, Any]) -> None:
         raise OutputError(f"{path}: cannot be written: {error}") from error
 
 
-def migrate(state: dict[str, Any], fresh: dict[str, Any]) -> None:
-    """Bring a state of format 1 up to date, with what it lacks taken from a `fresh` run's."""
-    added = {name: x for name, x in fresh["task"].items() if name.startswith(_ADDED)}
-    if state["format"] == 1 and added:
-        state["task"] |= added
-        # They come last, so the optimiser's numbers for the other weights still hold.
-        for old, new in zip(state["optimiser"]["parts"], fresh["optimiser"]["parts"], strict=True):
-            old["param_groups"] = new["param_groups"]
+def restore(state: dict[str, Any], task: Task, optimiser: Optimiser) -> None:
+    """Load the task's weights and the optimiser's moments from a state of any format."""
+    if state["format"] < FORMAT:
+        _migrate(state, task, optimiser)
+    task.load_state_dict(state["task"])
+    optimiser.load_state_dict(state["optimiser"])
+
+
+def _migrate(state: dict[str, Any], task: Task, optimiser: Optimiser) -> None:
+    """Formats 1 and 2 call a discriminator `critic`, and the portrait network's is another one.
+
+    That one starts afresh. It comes last, so the optimiser's numbers for the rest still hold.
+    """
+    if task.net.kind != "portrait":
+        state["task"] = {
+            re.sub(r"^critic\.", "discriminator.", k): x for k, x in state["task"].items()
+        }
+        return
+    state["task"] = task.state_dict() | {
+        k: x for k, x in state["task"].items() if k.startswith("net.")
+    }
+    parts = state["optimiser"]["parts"], optimiser.state_dict()["parts"], optimiser.names
+    for old, new, names in zip(*parts, strict=True):
+        kept = sum(name.startswith("net.") for name in names)
+        old["state"] = {number: x for number, x in old["state"].items() if number < kept}
+        old["param_groups"] = new["param_groups"]
 
 
 @contextmanager
@@ -39,9 +61,9 @@ def opened(path: Path) -> Iterator[dict[str, Any]]:
     """The stored state. A part that the block cannot load is reported as the file's fault."""
     try:
         state = torch.load(path, "cpu", weights_only=True)
-        if state["format"] not in (1, FORMAT):
-            raise DataError(f"{path}: format {state['format']}; this enface reads 1 and {FORMAT}")
-        yield state
+        if state["format"] not in range(1, FORMAT + 1):
+            raise DataError(f"{path}: format {state['format']}; this enface reads 1 to {FORMAT}")
+        yield state if state["format"] == FORMAT else _ONCE_OPTIONAL | state
     except (
         RuntimeError,
         LookupError,

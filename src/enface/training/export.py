@@ -15,7 +15,8 @@ from torch import nn
 from enface.errors import ModelError
 from enface.files import atomic
 from enface.nets.base import Net
-from enface.nets.onnx_module import read_onnx, tensor_of
+from enface.nets.onnx_module import tensor_of
+from enface.zoo.graph import read_onnx
 from enface.zoo.models import FORMAT, FORMAT_KEY, KIND_KEY
 
 _HALF = ".half"
@@ -83,6 +84,7 @@ def forget_sources(graph: onnx.GraphProto) -> None:
 
 
 def halve_kernels(graph: onnx.GraphProto) -> None:
+    """Store each 32-bit kernel in 16 bits, behind a cast."""
     for tensor in graph.initializer:
         if len(tensor.dims) == 4 and tensor.data_type == onnx.TensorProto.FLOAT:
             name = tensor.name

@@ -2,13 +2,14 @@
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
-from accelerate.state import AcceleratorState
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 
@@ -24,24 +25,34 @@ from enface.zoo.models import STEPS_KEY
 _REPORT_STEPS, _PICTURE_STEPS = 50, 250
 _REPORT_SECONDS, _SAVE_SECONDS = 120, 900
 """Slow steps report and save by the clock."""
+Validate = Callable[[Path], dict[str, float]]
+"""Scores an exported network."""
 
 
 def engine(settings: Settings) -> Accelerator:
-    if settings.device == "cpu":
-        fast_bf16 = torch.cpu._is_avx512_bf16_supported()
-    else:
-        fast_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-    bf16 = settings.precision == "bf16" or (settings.precision == "auto" and fast_bf16)
-    AcceleratorState._reset_state()  # It would refuse a second precision in one process.
+    """What joins this process to the others of a run."""
     return Accelerator(
         cpu=settings.device == "cpu",
-        mixed_precision="bf16" if bf16 else "no",
         kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
     )
 
 
+def uses_bf16(settings: Settings) -> bool:
+    """By default, only where the hardware has it."""
+    if settings.precision != "auto":
+        return settings.precision == "bf16"
+    if settings.device == "cpu":
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def train(
-    task: Task, settings: Settings, run: Path, report: Report, notes: dict[str, str] | None = None
+    task: Task,
+    settings: Settings,
+    run: Path,
+    report: Report,
+    notes: dict[str, str] | None = None,
+    validate: Validate | None = None,
 ) -> None:
     """Train to `settings.steps`, from the checkpoint in `run` if there is one, and export there.
 
@@ -52,18 +63,21 @@ def train(
     deadline = time.monotonic() + 60 * (settings.minutes or math.inf)
     task.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     task.samples.seed = settings.seed
-    optimiser = Optimiser(task, (settings.momentum, 0.99), muon=settings.optimiser == "muon")
+    bf16 = uses_bf16(settings)
+    autocast = partial(torch.autocast, settings.device, torch.bfloat16, bf16)
+    optimiser = Optimiser(task, (settings.momentum, 0.99), settings.optimiser == "muon", bf16)
     decay = 1 - 1 / min(200, 1 + settings.steps / 20)
     average = AveragedModel(task.net, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
     parts: dict[str, Any] = {"task": task, "optimiser": optimiser, "average": average.eval()}
     path, start = run / f"{name}.checkpoint", 0
     if path.exists():
         with checkpoint.opened(path) as state:
-            checkpoint.migrate(state, {key: part.state_dict() for key, part in parts.items()})
-            for key, part in parts.items():
-                part.load_state_dict(state[key])
+            checkpoint.restore(state, task, optimiser)
+            average.load_state_dict(state["average"])
             start = int(state["step"])
     model = accelerator.prepare(task)
+    if settings.compile:
+        model = torch.compile(model)
 
     def save(step: int, exporting: bool) -> None:
         state = {key: part.state_dict() for key, part in parts.items()}
@@ -86,7 +100,8 @@ def train(
         saved = exported = time.monotonic()
         for step, loaded in enumerate(loader, start + 1):
             batch = {key: value.to(accelerator.device) for key, value in loaded.items()}
-            losses = {k: settings.loss_weights.get(k, 1) * x for k, x in model(batch).items()}
+            with autocast():
+                losses = {k: settings.loss_weights.get(k, 1) * x for k, x in model(batch).items()}
             accelerator.backward(sum(losses.values()))
             if not torch.nn.utils.clip_grad_norm_(task.parameters(), 20).isfinite():
                 raise DataError(f"{run}: diverged at step {step}; go on with a lower --rate")
@@ -103,16 +118,20 @@ def train(
                 continue
             journal.add(losses)
             saving = last or step % settings.save_steps == 0 or now - saved > _SAVE_SECONDS
+            scores = {}
             if saving:
                 # An export takes seconds on the CPU, in which a GPU would idle.
                 exporting = last or settings.device == "cpu" or now - exported > _SAVE_SECONDS
                 save(step, exporting)
+                if exporting and validate:
+                    scores = validate(run / f"{name}.onnx")
                 saved = time.monotonic()
                 exported = saved if exporting else exported
             if saving or step % _REPORT_STEPS == 0 or now - journal.written > _REPORT_SECONDS:
                 shown = saving or step % _PICTURE_STEPS == 0
-                with torch.no_grad(), accelerator.autocast():
-                    journal.write(step, task.pictures(average.module, batch) if shown else [])
+                with torch.no_grad(), autocast():
+                    pictures = task.pictures(average.module, batch) if shown else []
+                journal.write(step, pictures, scores)
             if last:
                 break
     accelerator.wait_for_everyone()

@@ -1,6 +1,7 @@
 """Losses on images, for any generator."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import torch
@@ -9,23 +10,19 @@ from torch import Tensor, nn
 
 from enface.faces.align import Alignment
 from enface.faces.recogniser_records import choose
+from enface.nets.discriminator import ProjectedDiscriminator
 from enface.nets.frozen import Frozen
 
 Measure = Callable[[Tensor, Tensor], Tensor]
 Inputs = Tensor | Sequence[Tensor]
 """What a discriminator takes: images, or several maps of them."""
-INNER = slice(1, 3)
+_INNER = slice(1, 3)
 """The maps of a recogniser that are compared."""
 
 
 def weighted(loss: Tensor, weight: Tensor) -> Tensor:
     """The mean of `loss` where `weight` is."""
     return (loss * weight).mean() / (weight.mean() + 1e-3)
-
-
-def face_of(image: Tensor) -> Tensor:
-    """The part of the frontal frame at 160 px that matches the `TIGHT` alignment."""
-    return image[..., 30:126, 32:128]
 
 
 def detail(image: Tensor) -> Tensor:
@@ -37,25 +34,49 @@ def detail(image: Tensor) -> Tensor:
 
 
 def adversarial(
-    critic: nn.Module, fake: Inputs, real: Inputs, measure: Measure = F.mse_loss
+    discriminator: nn.Module, fake: Inputs, real: Inputs, measure: Measure = F.mse_loss
 ) -> tuple[Tensor, Tensor]:
-    """The losses of the generator and of the critic. Each reaches only its own side.
+    """The losses of the generator and of the discriminator. Each reaches only its own side.
 
-    `measure` compares the critic's outputs with ones or zeros.
+    `measure` compares the discriminator's outputs with ones or zeros.
     """
 
-    def judged(inputs: Inputs, label: float, detach: bool = False) -> Tensor:
-        maps = (
-            x.detach() if detach else x
-            for x in ([inputs] if isinstance(inputs, Tensor) else inputs)
-        )
-        scores = critic(*(x.contiguous(memory_format=torch.channels_last) for x in maps))
+    def judged(inputs: Inputs, label: float, learning: bool) -> Tensor:
+        maps = [inputs] if isinstance(inputs, Tensor) else inputs
+        maps = [x.contiguous(memory_format=torch.channels_last) for x in maps]
+        if learning:
+            scores = discriminator(*(x.detach() for x in maps))
+        else:
+            frozen = {name: x.detach() for name, x in discriminator.named_parameters()}
+            scores = torch.func.functional_call(discriminator, frozen, tuple(maps))
         return measure(scores, torch.full_like(scores, label))
 
-    critic.requires_grad_(False)
-    generator_loss = judged(fake, 1)
-    critic.requires_grad_(True)
-    return generator_loss, judged(fake, 0, detach=True) + judged(real, 1)
+    return judged(fake, 1, False), judged(fake, 0, True) + judged(real, 1, True)
+
+
+class Realism(nn.Module):
+    """The adversarial losses of the shipped networks. Without a ResNet's file, there are none."""
+
+    def __init__(self, resnet: Path | None) -> None:
+        super().__init__()
+        self.discriminator = None if resnet is None else ProjectedDiscriminator(resnet)
+
+    def forward(self, fake: Tensor, real: Tensor) -> dict[str, Tensor]:
+        """For RGB images in -1..1, which need not show the same people."""
+        if self.discriminator is None:
+            return {}
+        made, true = (self.discriminator.maps(x) for x in (fake, real.detach()))
+        losses = adversarial(self.discriminator, made, true)
+        return dict(zip(("adversarial", "discriminator"), losses, strict=True))
+
+
+def jittered(image: Tensor, jitter: Tensor, zoom: float = 1) -> Tensor:
+    """Images moved by N x 2 x 3 changes to the identity matrix, in half frames, and enlarged."""
+    sides = (round(zoom * side) for side in image.shape[2:])
+    y, x = (torch.linspace(-1, 1, side, device=image.device) for side in sides)
+    across, down, shift = (jitter + torch.eye(2, 3, device=image.device))[:, None, None].unbind(4)
+    grid = across * x[:, None] + down * y[:, None, None] + shift
+    return F.grid_sample(image, grid, "bilinear", "border", align_corners=True)
 
 
 def read_both(
@@ -69,11 +90,11 @@ def read_both(
 
 
 class Compared(NamedTuple):
+    """For each pair of faces."""
+
     embeddings: tuple[Tensor, Tensor]
     features: Tensor
-    """The distance between each pair's inner maps."""
-    maps: Sequence[Tensor]
-    true_maps: Sequence[Tensor]
+    """The distance between the recogniser's inner maps."""
 
 
 class Likeness(nn.Module):
@@ -86,6 +107,5 @@ class Likeness(nn.Module):
     def forward(self, face: Tensor, truth: Tensor) -> Compared:
         """For pairs of RGB images in -1..1."""
         maps, embeddings = read_both(self.recogniser, face, truth)
-        inner = [F.cosine_similarity(a.float(), b.float()).mean((1, 2)) for a, b in maps[INNER]]
-        drawn, true = zip(*maps[INNER], strict=True)
-        return Compared(embeddings, 1 - torch.stack(inner).mean(0), drawn, true)
+        inner = [F.cosine_similarity(a.float(), b.float()).mean((1, 2)) for a, b in maps[_INNER]]
+        return Compared(embeddings, 1 - torch.stack(inner).mean(0))

@@ -12,7 +12,7 @@ def _matrix(kernel: Tensor) -> Tensor:
 
 
 class _Muon(torch.optim.Muon):
-    """In float32. Torch's works in bfloat16, which takes most CPUs nine times as long."""
+    """In float32. Torch's works in bfloat16, which is nine times slower on a CPU without it."""
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -34,7 +34,9 @@ class _Muon(torch.optim.Muon):
 class Optimiser:
     """`model` must be channels-last. Layers named `head` are outputs, and left to AdamW."""
 
-    def __init__(self, model: nn.Module, betas: tuple[float, float], muon: bool) -> None:
+    def __init__(
+        self, model: nn.Module, betas: tuple[float, float], muon: bool, bf16: bool = False
+    ) -> None:
         trained = {name: p for name, p in model.named_parameters() if p.requires_grad}
         hidden = {
             name
@@ -43,15 +45,20 @@ class Optimiser:
         }
         self._kernels = [(p, _matrix(p.detach())) for name, p in trained.items() if name in hidden]
         rest = [p for name, p in trained.items() if name not in hidden]
+        self.names = [[name for name in trained if name not in hidden]]
+        """Of the weights of each part of the state, in their order."""
         matrices = [matrix for _, matrix in self._kernels]
         self._parts: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(rest, betas=betas, weight_decay=0.0, fused=True)
         ]
         if muon:
             options: dict[str, Any] = {"weight_decay": 0.05, "adjust_lr_fn": "match_rms_adamw"}
-            self._parts.insert(0, _Muon(matrices, momentum=betas[0], **options))
+            self.names.insert(0, [name for name in trained if name in hidden])
+            kind = torch.optim.Muon if bf16 else _Muon
+            self._parts.insert(0, kind(matrices, momentum=betas[0], **options))
 
     def step(self, rate: float) -> None:
+        """Update the weights from their gradients, at this learning rate."""
         for kernel, matrix in self._kernels:
             matrix.grad = None if kernel.grad is None else _matrix(kernel.grad)
         for part in self._parts:

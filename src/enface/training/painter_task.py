@@ -15,6 +15,8 @@ def unpack(batch: Batch) -> tuple[Tensor, Tensor]:
 
 
 class PainterTask(Task):
+    """Its pictures are up to four views, the portrait and the target."""
+
     def pictures(self, net: PainterNet, batch: Batch) -> list[Tensor]:
         views, target = unpack(batch)
         return [*views.unbind(1)[:4], net.paint(views)[0], target]

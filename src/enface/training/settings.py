@@ -17,6 +17,8 @@ Names = Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str)
 
 
 class Settings(BaseModel):
+    """What every preset takes. docs/training.md explains each."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     data: Names = []
@@ -33,12 +35,18 @@ class Settings(BaseModel):
     seed: int = Field(default=0, ge=0)
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     device: Literal["cpu", "cuda"] = "cpu"
+    compile: bool = False
+    """Whether to fuse the step with `torch.compile`, which needs a C++ compiler on a CPU."""
     workers: int = Field(default=0, ge=0)
     save_steps: int = Field(default=500, ge=1)
     minutes: float | None = Field(default=None, gt=0)
     """Save and stop after this long. The same command goes on from there."""
     keep_out: float | None = Field(default=None, ge=0, lt=1)
     """The share of people kept out for evaluation, where the data has no split of its own."""
+    validate_on: str | None = None
+    """A data set of other people, on which each saved network is scored."""
+    critic: str | None = None
+    """The recogniser that scores it."""
     loss_weights: dict[str, Weight] = {}
     shares: dict[str, Weight] = {}
     """Of the kinds of sample. A change to either table needs only the entries that differ."""
@@ -86,6 +94,7 @@ class Settings(BaseModel):
         return "\n".join([*lines, *tables, ""])
 
     def with_file(self, path: Path) -> Self:
+        """A copy with a TOML file's values."""
         try:
             return self.changed(tomllib.loads(path.read_text("utf-8-sig")), f"{path}: ")
         except (OSError, ValueError) as error:
@@ -93,11 +102,15 @@ class Settings(BaseModel):
 
 
 class PaperSettings(Settings):
+    """For the papers' networks, which can be made narrower."""
+
     width: float = Field(default=1, gt=0, le=4)
     """A share of every layer's channels."""
 
 
 class PairSettings(PaperSettings):
+    """For those that learn from views and a frontal target."""
+
     batch_size: int = Field(ge=1)
     synthetic: float | None = Field(default=None, ge=0, le=1)
     """The share of synthetic samples. By default, that of the people with only one photo."""

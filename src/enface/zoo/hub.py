@@ -11,15 +11,16 @@ from enface.errors import ModelError
 
 @dataclass(frozen=True)
 class HubFile:
+    """A file in a Hugging Face repository, pinned by its SHA-256."""
+
     repository: str
     name: str
     megabytes: float
     """About."""
-    sha256: str | None = None
+    sha256: str
 
     def fetch(self) -> Path:
-        """The file, downloaded once into `model_folder`."""
-
+        """The file, downloaded once into `model_folder`, and checked."""
         try:
             path = Path(
                 _hub().hf_hub_download(self.repository, self.name, cache_dir=model_folder())
@@ -28,13 +29,29 @@ class HubFile:
             raise ModelError(
                 f"{self.name} cannot be fetched from huggingface.co/{self.repository}: {error}"
             ) from error
-        if self.sha256 and digest_of(path) != self.sha256:
+        if digest_of(path) != self.sha256:
             raise ModelError(f"{path}: is not the file that {self.repository} published")
         return path
 
 
 DINO = "facebook/dinov2-small"
-DINO_FILES = HubFile(DINO, "config.json", 0), HubFile(DINO, "model.safetensors", 88)
+DINO_FILES = (
+    HubFile(
+        DINO, "config.json", 0, "1809f83e3bdb1609a501a610ad4a742f4fd8ae44d72ca4aa0df52d1f2ac8628d"
+    ),
+    HubFile(
+        DINO,
+        "model.safetensors",
+        88,
+        "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    ),
+)
+RESNET_FILE = HubFile(
+    "timm/resnet18.a1_in1k",
+    "model.safetensors",
+    47,
+    "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+)
 
 
 def _hub() -> ModuleType:
@@ -50,6 +67,7 @@ def model_folder() -> Path:
 
 
 def digest_of(path: Path) -> str:
+    """A file's SHA-256, in hexadecimal."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import onnxruntime as ort
 from numpy.typing import NDArray
 
 from enface.errors import ModelError
+from enface.zoo.hub import digest_of
 
 FORMAT, FORMAT_KEY, KIND_KEY = "1", "enface.format", "enface.kind"
 LINEAGES_KEY, VIEWS_KEY, RECORD_KEY = "enface.lineages", "enface.views", "enface.record"
@@ -23,6 +25,18 @@ PAINTERS = ("pft-gan", "set-unet")
 """The papers' networks. Either takes the place of `portrait` and `fusion`."""
 SHIPPED = Path(__file__).parent / "weights"
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+# A forked process has none of a session's threads, and would wait for them for ever when it frees
+# the session. So it keeps all that it inherits.
+_OPEN: weakref.WeakSet[Any] = weakref.WeakSet()
+_INHERITED: list[Any] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _INHERITED.extend(_OPEN))
+
+
+def shipped_digests() -> dict[str, str]:
+    """The SHA-256 of each file of weights in the package."""
+    paths = sorted(path for path in SHIPPED.iterdir() if path.suffix in (".onnx", ".npz"))
+    return {path.name: digest_of(path) for path in paths}
 
 
 class Session:
@@ -49,6 +63,7 @@ class Session:
             raise ModelError(f"{path}: cannot be loaded as an ONNX model: {error}") from error
         if _PROVIDERS[device] not in self._session.get_providers():
             raise ModelError(f"{path}: ONNX Runtime could not start on device {device}")
+        _OPEN.add(self._session)
         self.path = path
         self.notes: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.inputs: dict[str, list[Any]] = {x.name: x.shape for x in self._session.get_inputs()}

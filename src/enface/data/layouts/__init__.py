@@ -21,6 +21,7 @@ _MARKS = {
 
 
 def open_data(spec: str, normal_light: int = multipie.NORMAL_LIGHT) -> DataSet:
+    """The data set that `PATH` or `KIND:PATH` names. No image is read yet."""
     readers: dict[str, Callable[[Path], DataSet]] = {
         "people": folders.people,
         "honda": folders.people,
@@ -43,6 +44,7 @@ def open_data(spec: str, normal_light: int = multipie.NORMAL_LIGHT) -> DataSet:
         shown = (name for name, mark in _MARKS.items() if (path / mark).exists())
         kind = next(shown, "people") if path.is_dir() else "manifest"
     try:
-        return replace(readers[kind](path), name=f"{kind}:{os.path.abspath(path)}")
+        root = path if path.is_dir() else path.parent
+        return replace(readers[kind](path), name=f"{kind}:{os.path.abspath(path)}", root=root)
     except OSError as error:
         raise DataError(f"{error.filename}: {error.strerror}; {kind} needs it") from error

@@ -52,6 +52,7 @@ def lfw(root: Path) -> DataSet:
 
 
 def cfp(root: Path) -> DataSet:
+    """Celebrities in Frontal-Profile, with its frontal-frontal and frontal-profile pairs."""
     protocol = root / "Protocol"
 
     def entry(number: str, path: str) -> tuple[str, Item]:

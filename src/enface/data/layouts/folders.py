@@ -70,7 +70,7 @@ def corpus(root: Path) -> DataSet:
     def items() -> Iterator[Item]:
         for source in SOURCES:
             for path in source.paths(root):
-                person = path.parent if source.sittings else path
+                person = path.parent if source.role == "paired" else path
                 yield Item(path, str(person), sitting_of(path), role="none")
 
     return DataSet(root.name, items)

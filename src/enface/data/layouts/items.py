@@ -11,7 +11,6 @@ from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.faces.head import Head
 from enface.faces.track import scenes
-from enface.media.read import read_image
 
 Role = Literal["gallery", "probe", "any", "none"]
 
@@ -39,7 +38,7 @@ class Item:
             found = scenes(self.path, finder)
             yield from ((time, photo, heads[0]) for time, photo, heads, _ in found if heads)
         else:
-            photo = Pyramid(read_image(self.path))
+            photo = Pyramid.read(self.path)
             yield from ((None, photo, head) for head in finder.in_box(photo, np.array(self.box)))
 
 
@@ -48,23 +47,31 @@ Medium = tuple[Item, ...]
 
 
 class Pair(NamedTuple):
+    """Two photos to verify, in one fold of a cross-validation."""
+
     first: Item
     second: Item
     fold: int
 
 
 class MediaSet(NamedTuple):
+    """Photos and videos of one person that give one embedding; IJB-A calls it a template."""
+
     person: str
     media: tuple[Medium, ...]
 
 
 class Split(NamedTuple):
+    """One open-set search. Some probes' people are not in the gallery."""
+
     gallery: Sequence[MediaSet]
     probes: Sequence[MediaSet]
 
 
 @dataclass(frozen=True)
 class DataSet:
+    """Photos and videos of named people, with any protocols that come with them."""
+
     name: str
     items: Callable[[], Iterator[Item]]
     """Streams, so that a million files need no list."""
@@ -72,3 +79,5 @@ class DataSet:
     """Verification protocols, by name."""
     splits: Sequence[Split] = ()
     """Open-set searches."""
+    root: Path = Path()
+    """The folder that holds its files, or its manifest."""

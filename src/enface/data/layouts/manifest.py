@@ -28,6 +28,8 @@ _TRUTHS = dict.fromkeys(["", "0", "no", "n", "false"], False) | dict.fromkeys(
 
 
 def read(path: Path) -> DataSet:
+    """Raises `DataError`, with the line's number, for the first faulty row."""
+
     def items() -> Iterator[Item]:
         return (_item(row, path.parent) for row in read_table(path, ("path", "person"), _ALIASES))
 

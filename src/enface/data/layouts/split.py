@@ -62,10 +62,10 @@ def without_trained(data: DataSet, marks: Container[str]) -> tuple[DataSet, int]
     splits = [
         Split(*([t for t in part if t.person not in trained] for part in x)) for x in data.splits
     ]
-    rest = DataSet(
-        data.name,
-        lambda: (item for item in data.items() if item.person not in trained),
-        pairs,
-        [split for split in splits if all(split)],
+    rest = replace(
+        data,
+        items=lambda: (item for item in data.items() if item.person not in trained),
+        pairs=pairs,
+        splits=[split for split in splits if all(split)],
     )
     return rest, len(trained & {item.person for item in data.items() if item.role != "none"})

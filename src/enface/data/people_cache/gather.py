@@ -136,7 +136,7 @@ class _Aligner:
 
     def _face(self, photo: Pyramid, head: Head) -> tuple[Any, ...]:
         matrix = replace(head.placement, roll=0).crop(TILE, TILE_SPAN)
-        corners = np.array([[0, 0], photo.levels[0].shape[1::-1]]) - 0.5
+        corners = np.array([[0, 0], photo.size]) - 0.5
         colour = photo.crop(matrix, TILE)
         figure = Cutout.of(colour, head.moved(matrix), segment(self._matte, photo, head)).figure
         matte = np.minimum(figure[..., 3], box_mask(corners.ravel(), matrix, TILE))

@@ -15,7 +15,7 @@ import numpy as np
 from enface.arrays import Pixels
 from enface.data.faces import TILE, Faces, Labels
 from enface.data.layouts.split import mark
-from enface.data.sources import SOURCES
+from enface.data.sources import USERS_SOURCES
 from enface.data.synthesis import augment
 from enface.errors import DataError
 from enface.faces.geometry import Geometry
@@ -75,6 +75,8 @@ class _Column(Generic[T]):
 class People(Faces):
     """Memory holds under 100 bytes a face; landmarks and pixels stay in the file."""
 
+    sources = USERS_SOURCES
+
     def __init__(self, folder: Path) -> None:
         with connect(folder) as database:
             rows = np.fromiter(database.execute(_LABELS), np.dtype((float, 10)))
@@ -82,19 +84,18 @@ class People(Faces):
             raise DataError(f"{folder}: holds no face")
         self._ids, matted, target, person, sitting = rows[:, [0, 2, 3, 4, 5]].T.astype(np.int64)
         alone = np.bincount(person)[person] == 1
-        names = [source.name for source in SOURCES]
         self.labels = Labels(
             trusted=np.ones(len(rows), bool),
             matted=matted > 0,
             bounds=rows[:, 6:].astype(np.float32),
-            source=np.where(alone, names.index("portraits"), names.index("london")),
+            source=alone.astype(np.int64),
             sitting=np.where(alone, -1, sitting),
             person=np.where(alone, -1, person),
         )
         self.folder, self.recogniser = folder, BUILTIN
         self.turn = rows[:, 1].copy()
         self.preference = self.turn - 360 * target
-        self.template = Geometry(Models()["geometry"]).template
+        self.mean_head = Geometry(Models()["geometry"]).mean_head
         self.heads = _Column(self._head)
         self._connections: dict[int, sqlite3.Connection] = {}
 
@@ -134,7 +135,7 @@ class People(Faces):
 
     def _head(self, index: int) -> Head:
         points = np.frombuffer(self._row("points", index)[0], "<f4").reshape(-1, 3)
-        return Head.fit(points.astype(float), self.template.shape)
+        return Head.fit(points.astype(float), self.mean_head.shape)
 
     def _tile(self, index: int) -> Pixels:
         parts = (np.frombuffer(blob, np.uint8) for blob in self._row("colour, matte", index))

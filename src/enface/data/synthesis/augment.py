@@ -38,6 +38,7 @@ def over(figure: Pixels, ground: Pixels) -> Pixels:
 
 
 def colour(image: Pixels) -> Pixels:
+    """RGBA without its alpha."""
     return cv2.cvtColor(image, cv2.COLOR_RGBA2RGB)
 
 
@@ -46,6 +47,12 @@ def smooth_noise(size: int, cells: int, rng: Generator, channels: int = 1) -> Fl
     knots = rng.standard_normal((cells, cells, channels), np.float32)
     field = cv2.resize(knots, (size, size), interpolation=cv2.INTER_CUBIC)
     return field.reshape(size, size, channels)
+
+
+def jitter(rng: Generator, amount: float) -> Floats:
+    """A small 2 x 3 change to the identity matrix: a shift, zoom, roll and stretch."""
+    zoom, roll, stretch, across, down = rng.normal(0, amount, 5)
+    return np.array([[zoom + stretch / 2, -roll, across], [roll, zoom - stretch / 2, down]])
 
 
 def shade(image: Pixels, gain: Floats) -> Pixels:
@@ -67,6 +74,7 @@ def recolour(image: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
 
 
 def sharpen(image: Pixels, rng: Generator) -> Pixels:
+    """An unsharp mask of random radius and strength."""
     amount = rng.uniform(0.2, 1.6)
     blurred = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 2.5))
     return cv2.addWeighted(image, 1 + amount, blurred, -amount, 0)

@@ -8,13 +8,12 @@ from numpy.random import Generator
 
 from enface.arrays import Floats, Pixels
 from enface.data.faces import TILE, Faces
-from enface.data.sources import SOURCES
 from enface.data.synthesis import augment
 from enface.data.synthesis.shots import Sitter, staged
 from enface.faces.align import TIGHT, five_points
 from enface.faces.crop import Pyramid
 from enface.faces.head import Head, Placement, mirrored, rotation
-from enface.faces.surface import Template, sample
+from enface.faces.surface import MeanHead, sample
 from enface.matting.cutout import Cutout
 from enface.matting.network import segment
 from enface.portrait.seen import Seen
@@ -25,6 +24,8 @@ _RENDER, _RENDER_SPAN = 232, 38.0
 
 @dataclass
 class Photo:
+    """A training photo, real or turned in 3D, as a user might bring it."""
+
     image: Pixels
     head: Head
     bounds: Floats
@@ -37,7 +38,7 @@ class Photo:
         """A tile as photographed, but with the given chance in front of a new backdrop."""
         tile = data.tiles[index]
         image = augment.colour(tile)
-        is_sure = data.labels.matted[index] and SOURCES[data.labels.source[index]].whole_heads
+        is_sure = data.labels.matted[index] and data.sources[data.labels.source[index]].whole_heads
         matte = tile[..., 3] if is_sure else None
         if matte is not None and rng.random() < new_backdrop:
             image = augment.over(tile, augment.backdrop(data.scenes, TILE, rng))
@@ -55,6 +56,7 @@ class Photo:
         return cls(staged(subject, shot, rng), shot.head, bounds, shot.image[..., 3])
 
     def face(self) -> Pixels:
+        """128 x 128 x 3, aligned for the recogniser."""
         return TIGHT.crop(Pyramid(self.image), five_points(self.head.points))
 
     def cropped(self, rng: Generator) -> "Photo":
@@ -65,15 +67,16 @@ class Photo:
         corners = np.maximum(box[:2], self.bounds[:2]), np.minimum(box[2:], self.bounds[2:])
         return replace(self, bounds=np.concatenate(corners))
 
-    def seen(self, head: Head, template: Template) -> Seen:
+    def seen(self, head: Head, mean_head: MeanHead) -> Seen:
         """Cut out by the shipped matte network, with `head` as the reading of its geometry."""
         image, head = within_bounds(self.image, self.bounds, head)
         parts = segment(shipped("matte"), Pyramid(image), head)
-        return Seen.of(Cutout.of(image, head, parts), template)
+        return Seen.of(Cutout.of(image, head, parts), mean_head)
 
 
 @cache
 def shipped(kind: str) -> Network:
+    """A shipped network on one thread, loaded once a process."""
     return Models(threads=1)[kind]
 
 

@@ -79,7 +79,7 @@ class Sitter:
         return Shot(warp(tile, matrix, size), head, box_mask(bounds, matrix, size))
 
     def _render(self, head: Head, size: int, rng: Generator) -> Pixels:
-        surface = self.data.template.surface(head.shape, _MESH)
+        surface = self.data.mean_head.surface(head.shape, _MESH)
         surface[[0, -1], :, 1] *= 1.5
         behind = np.maximum(surface[..., 2] - _MID_PLANE, 0)
         surface[..., 2] += behind * rng.uniform(0.3, 2) * max(0, 1 - self.seen.turn / 30)

@@ -1,4 +1,4 @@
-"""The folder that the teachers label: face tiles, face-free scenes and the template."""
+"""The folder that the teachers label: face tiles, face-free scenes and the mean head."""
 
 from dataclasses import fields
 from functools import cached_property
@@ -14,19 +14,27 @@ from enface.arrays import Floats, Pixels
 from enface.data.faces import Faces, Labels
 from enface.errors import DataError
 from enface.faces.head import Head
-from enface.faces.surface import Template
+from enface.faces.surface import MeanHead
 from enface.files import atomic
+from enface.zoo.hub import RESNET_FILE
 
-FORMAT = "1"
+FORMAT = "2"
 SCENE = 288
 TILES, PARTS, SCENES, LABELS = "tiles.npy", "parts.npy", "scenes.npy", "labels.safetensors"
 RECOGNISER = "intel_reid_0095.onnx"
+RESNET = "resnet18.safetensors"
 
 
 def save_labels(folder: Path, arrays: dict[str, NDArray[Any]]) -> None:
+    """Write the arrays, most with one row a tile, in the current format."""
     with atomic(folder / LABELS) as partial:
         contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         save_file(contiguous, partial, {"format": FORMAT})
+
+
+def _from_format_1(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """It need not say which sittings are one person's. Each then counts as a person."""
+    return {"person": arrays["sitting"]} | arrays
 
 
 class Prepared(Faces):
@@ -48,22 +56,27 @@ class Prepared(Faces):
             raise DataError(
                 f"{folder}: not prepared data; make it with `enface prepare --teachers`"
             ) from error
-        if version != FORMAT:
+        if version == "1":
+            arrays = _from_format_1(arrays)
+        elif version != FORMAT:
             raise DataError(
-                f"{folder}: prepared data of format {version}; this enface reads {FORMAT}"
+                f"{folder}: prepared data of format {version}; this enface reads 1 to {FORMAT}"
             )
-        arrays.setdefault("person", arrays["sitting"])
         self.folder, self._arrays = folder, arrays
         self.recogniser = f"intel:{folder / RECOGNISER}"
-        self.template = Template(arrays["mean"], arrays["depth"])
+        self.mean_head = MeanHead(arrays["mean"], arrays["depth"])
         self.labels = Labels(*(arrays[field.name] for field in fields(Labels)))
         self.points, self.boxes, self.decoys = arrays["points"], arrays["box"], arrays["decoys"]
-        self.heads = heads = [Head.fit(points, self.template.shape) for points in self.points]
+        self.heads = heads = [Head.fit(points, self.mean_head.shape) for points in self.points]
         self.turn = self.preference = np.array([head.turn for head in heads])
 
     def save(self) -> None:
         """Write the labels, points and decoys as they now are."""
         save_labels(self.folder, self._arrays | {"decoys": self.decoys})
+
+    def resnet(self) -> Path:
+        """The folder's own copy, or else the one that its makers publish."""
+        return own if (own := self.folder / RESNET).exists() else RESNET_FILE.fetch()
 
     @cached_property
     def tiles(self) -> Pixels:

@@ -16,7 +16,7 @@ from enface.faces.finder import Finder
 from enface.faces.geometry import Geometry
 from enface.faces.head import Head, Placement, mirrored
 from enface.faces.landmarks import FEATURES
-from enface.pool import Track
+from enface.pool import Track, cores, in_order
 
 _CROPS = 6
 _MAX_DOUBT = 0.2
@@ -24,21 +24,25 @@ _MAX_DOUBT = 0.2
 
 def relabel(data: Prepared, finder: Finder, track: Track) -> int:
     """Rewrite the labels of `data`, and return the number of trusted faces."""
-    labels, mean = data.labels, data.template.shape
+    labels, mean = data.labels, data.mean_head.shape
     fronts = data.fronts()
-    for index in track(range(len(data.points))):
-        head = data.heads[index]
-        if not labels.trusted[index] or head.turn > 25:
+
+    def relabelled(index: int) -> tuple[Head, bool]:
+        head, trusted, box = data.heads[index], labels.trusted[index], data.boxes[index]
+        if not trusted or head.turn > 25:
             own, doubt = _consensus(
-                Pyramid(augment.colour(data.tiles[index])), data.boxes[index], finder.geometry
+                Pyramid(augment.colour(data.tiles[index])), box, finder.geometry
             )
-            if not labels.trusted[index] or abs(own.angles[0]) > MAX_TEACHER_YAW:
-                head = own
-                labels.trusted[index] = doubt < _MAX_DOUBT and agrees(head, data.boxes[index])
+            if not trusted or abs(own.angles[0]) > MAX_TEACHER_YAW:
+                head, trusted = own, doubt < _MAX_DOUBT and agrees(own, box)
         if head.turn > 20:
             front = fronts.get(int(labels.sitting[index]))
             head = _in_depth(head, None if front is None else data.heads[front].shape, mean)
-        data.points[index] = head.points
+        return head, trusted
+
+    indices = range(len(data.points))
+    for index, new in zip(track(indices), in_order(relabelled, indices, cores()), strict=True):
+        data.points[index], labels.trusted[index] = new[0].points, new[1]
     data.decoys = _decoys(data.scenes, finder)
     data.save()
     return int(labels.trusted.sum())
@@ -63,7 +67,7 @@ def _consensus(image: Pyramid, box: Floats, geometry: Geometry) -> tuple[Head, f
     start, _ = geometry.locate(image, Placement.of_box(box))
     places = [jittered(start.placement, rng, 0.35) for _ in range(_CROPS)]
     points, scores = geometry.read(image, places, [bool(n % 2) for n in range(_CROPS)])
-    head = Head.fit(points.mean(0), geometry.template.shape)
+    head = Head.fit(points.mean(0), geometry.mean_head.shape)
     spread = (
         float(np.linalg.norm((points - points.mean(0))[:, FEATURES, :2], axis=2).mean())
         / head.scale

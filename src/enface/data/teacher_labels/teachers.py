@@ -103,6 +103,7 @@ class Teachers:
         return _second_class(self._second_matte(image)[0], image)
 
     def hair(self, image: Pixels) -> Floats:
+        """Where an image shows hair, in 0..1."""
         return _second_class(self._hair(image)[0], image)
 
     def eyes(self, image: Pixels, head: Head) -> Floats:

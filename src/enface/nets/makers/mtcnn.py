@@ -16,6 +16,8 @@ _POOLS = {"pnet": (2, 0, 0), "rnet": (3, 3, 0), "onet": (3, 3, 2, 0)}
 
 
 class MtcnnStage(Net):
+    """One of `pnet`, `rnet` and `onet`, from facenet-pytorch's checkpoint."""
+
     outputs = ("reading",)
 
     def __init__(self, folder: Path, stage: str) -> None:

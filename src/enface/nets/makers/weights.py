@@ -16,6 +16,8 @@ from enface.errors import ModelError
 
 
 class Weights(nn.Module):
+    """The tensors of a `.safetensors` or torch file, and torch's layers over them."""
+
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path = path

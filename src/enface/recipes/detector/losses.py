@@ -11,6 +11,8 @@ from enface.training.task import Batch, Task
 
 
 class DetectorTask(Task):
+    """Find faces' centres, and read their scale and roll."""
+
     net: DetectorNet
 
     def __init__(self, net: DetectorNet, data: Prepared, settings: Settings) -> None:

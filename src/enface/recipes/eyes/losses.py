@@ -11,6 +11,8 @@ from enface.training.task import Batch, Task
 
 
 class EyeTask(Task):
+    """Match the iris teacher's points."""
+
     net: EyeNet
 
     def __init__(self, net: EyeNet, data: Prepared, settings: Settings) -> None:

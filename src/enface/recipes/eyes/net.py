@@ -10,6 +10,8 @@ from enface.nets.layers import conv, from_bytes, head, stage
 
 
 class EyeNet(Net):
+    """Regresses the points of one eye's lids and iris from its crop."""
+
     kind = "eyes"
     outputs = ("points",)
 

@@ -7,17 +7,20 @@ from torch import Tensor
 from enface.data.faces import Faces
 from enface.faces.align import TIGHT
 from enface.nets.layers import from_bytes, warp
+from enface.portrait.regions import FACE, MID_FACE
 from enface.recipes.fusion import net as fusion
 from enface.recipes.fusion.samples import FusionSamples
 from enface.recipes.portrait.net import PortraitNet, crisp, on_backdrop
 from enface.training.export import load_weights
-from enface.training.losses import Likeness, face_of, weighted
+from enface.training.losses import Likeness, weighted
 from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 from enface.zoo.models import SHIPPED
 
 
 class FusionTask(Task):
+    """Blend several views' portraits into the person's frontal photo."""
+
     net: fusion.FusionNet
 
     def __init__(self, net: fusion.FusionNet, data: Faces, settings: Settings) -> None:
@@ -49,17 +52,17 @@ class FusionTask(Task):
         target = from_bytes(batch["target"]).contiguous()
         matte, known = ((target[:, 3:] + 1) / 2).split(1, 1)
         # The views do not tell the true light, so the truth takes the portrait's.
-        tones = [face_of(x)[..., 40:86, 24:72].mean((2, 3), True) + 1.06 for x in (figure, target)]
+        tones = [x[MID_FACE.at()].mean((2, 3), True) + 1.06 for x in (figure, target)]
         truth = (target[:, :3] + 1) * (tones[0].detach() / tones[1][:, :3]) - 1
         cut_out = crisp(recipe.matte_logit).detach()
         shown = known * matte * cut_out
         real = on_backdrop(truth, matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), known)
-        embeddings, features, *_ = self.likeness(face_of(fake), face_of(real))
+        embeddings, features = self.likeness(fake[FACE.at()], real[FACE.at()])
         outline = F.binary_cross_entropy_with_logits(recipe.matte_logit, matte, reduction="none")
         return {
             "pixel": weighted((figure - truth).abs(), shown),
-            "tone": recipe.paint[..., 70:116, 56:104].mean((2, 3)).abs().mean(),
+            "tone": recipe.paint[MID_FACE.at()].mean((2, 3)).abs().mean(),
             "matte": weighted(outline, known),
             "identity": (1 - F.cosine_similarity(*embeddings)).mean(),
             "features": features.mean(),

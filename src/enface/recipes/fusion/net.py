@@ -10,10 +10,9 @@ from torch.export import Dim
 from enface.nets.base import Inputs, Net
 from enface.nets.layers import Rise, conv, from_bytes, head, resize, stage, to_bytes
 from enface.portrait.bend import BEND
-from enface.portrait.view import CUES, WORK
+from enface.portrait.projection import CUES, WORK
+from enface.portrait.regions import MID_FACE
 from enface.recipes.portrait.net import BACKDROP, crisp, on_backdrop
-
-_FACE = (..., slice(70, 116), slice(56, 104))
 
 
 class Recipe(NamedTuple):
@@ -155,8 +154,8 @@ def _prior(cues: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
 
 def _gain(small: Tensor, prior: Tensor) -> Tensor:
     """What gives each view's face the set's mean colour, and leaves its matte as it is."""
-    colours = _by_set(small[_FACE][:, :3].mean((2, 3), keepdim=True) + 0.03, prior.shape[0])
-    mean = _mixed(prior[..., 17:29, 14:26].mean((3, 4), keepdim=True) / 2, colours)
+    colours = _by_set(small[MID_FACE.at()][:, :3].mean((2, 3), keepdim=True) + 0.03, prior.shape[0])
+    mean = _mixed(prior[MID_FACE.at(BEND)].mean((3, 4), keepdim=True) / 2, colours)
     gain = (mean[:, None] / colours).flatten(0, 1).clamp(0.4, 2.5)
     return F.pad(gain, (0, 0, 0, 0, 0, 1), value=1.0)
 

@@ -14,14 +14,16 @@ from enface.training.task import Batch, Task
 
 
 class GeometryTask(Task):
+    """Read landmarks, rotation and shape, and tell faces from other crops."""
+
     net: GeometryNet
     importance: Tensor
 
     def __init__(self, net: GeometryNet, data: Prepared, settings: Settings) -> None:
         super().__init__()
         self.net = net
-        net.template_shape.copy_(torch.tensor(data.template.shape))
-        net.template_depth.copy_(torch.tensor(data.template.depth))
+        net.template_shape.copy_(torch.tensor(data.mean_head.shape))
+        net.template_depth.copy_(torch.tensor(data.mean_head.depth))
         self.samples = GeometrySamples(data)
         importance = torch.full((landmarks.COUNT,), 0.6)
         importance[landmarks.FEATURES] = 1.4

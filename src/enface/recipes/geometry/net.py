@@ -17,6 +17,8 @@ _STRIDE = 4
 
 
 class Reading(NamedTuple):
+    """What the network reads from N crops."""
+
     points: Tensor
     """N x landmarks x 2, in the crop's pixels."""
     shape: Tensor
@@ -55,6 +57,7 @@ class GeometryNet(Net):
         self.register_buffer("cells", torch.cartesian_prod(line, line).flip(1), persistent=False)
 
     def read(self, crop: Tensor) -> Reading:
+        """For N x 128 x 128 x 3 uint8."""
         maps = [from_bytes(crop)]
         for down in self.stages:
             maps.append(down(maps[-1]))
@@ -72,7 +75,7 @@ class GeometryNet(Net):
             )
 
     def forward(self, crop: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """For N x 128 x 128 x 3 uint8: points (N x landmarks x 3), scores, and the template."""
+        """For N x 128 x 128 x 3 uint8: points (N x landmarks x 3), scores, and the mean head."""
         reading = self.read(crop)
         model = reading.shape @ reading.rotation.transpose(1, 2)
         flat, seen = (x - x.mean(1, keepdim=True) for x in (model[..., :2], reading.points))

@@ -18,6 +18,8 @@ from enface.faces.head import Head, Placement
 
 
 class GeometrySamples(Samples):
+    """Crops of real heads, of heads turned in 3D, and of what is no face."""
+
     def __init__(self, data: Prepared) -> None:
         self.data = data
         self.pick = Picker(data, 1 + (data.turn.clip(0, 70) / 28) ** 2)
@@ -49,7 +51,7 @@ class GeometrySamples(Samples):
         if rng.random() < 0.5:
             image = augment.shade(image, np.exp(0.22 * augment.smooth_noise(CROP, 4, rng)))
         image = augment.degrade(augment.recolour(image, rng), rng, 0.25)
-        head = Head.fit(shot.head.points, self.data.template.shape)
+        head = Head.fit(shot.head.points, self.data.mean_head.shape)
         return {
             "image": augment.cut(image, inside),
             "is_face": np.array(float(is_face)),

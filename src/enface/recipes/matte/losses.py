@@ -14,6 +14,8 @@ from enface.training.task import Batch, Task
 
 
 class MatteTask(Task):
+    """Match the teachers' person, hair and skin, where they agree."""
+
     net: MatteNet
 
     def __init__(self, net: MatteNet, data: Prepared, settings: Settings) -> None:

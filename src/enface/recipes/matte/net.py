@@ -10,6 +10,8 @@ from enface.nets.layers import Rise, conv, down_and_up, from_bytes, head, stage
 
 
 class MatteNet(Net):
+    """A U-Net that sorts a crop into one person's hair, skin and clothes, and the background."""
+
     kind = "matte"
     outputs = ("parts",)
 

@@ -13,11 +13,11 @@ from enface.data.teacher_labels.prepared import Prepared
 from enface.matting.edges import spread_colours
 from enface.portrait.compose import Composition
 from enface.portrait.maps import ramp, wide_frame
-from enface.portrait.outline import Draft, beyond_bust
+from enface.portrait.outline import FAR, Draft, beyond_bust
 from enface.portrait.profile import profile_draft
+from enface.portrait.projection import WORK
 from enface.portrait.seen import Seen
-from enface.portrait.view import WORK
-from enface.recipes.outline.spoil import spoilt
+from enface.recipes.outline.spoil import reshaped, spoilt
 
 _KINDS = {
     "pair": (900, 0.3),
@@ -25,6 +25,8 @@ _KINDS = {
     "profile pair": (400, 0.15),
     "turned profile": (700, 0.15),
     "spoilt": (0, 1.0),
+    "lone": (2000, 0.15),
+    "lone profile": (400, 0.1),
 }
 """Each kind's number of drafts, and how far those are bent.
 
@@ -35,7 +37,9 @@ _FRONTAL = 15
 
 
 class OutlineSamples(Samples):
-    """The truth is five wide maps: RGB, the distance beyond the outline, and the trust in both."""
+    """The truth is six wide maps: RGB, the distance beyond the outline, the trust in both, and the
+    distance beyond the face.
+    """
 
     def __init__(self, data: Prepared, shares: Shares) -> None:
         self.data, self.shares = data, shares
@@ -49,6 +53,8 @@ class OutlineSamples(Samples):
         self._pick_sides = {
             "pair": Picker(data, paired * (abs(data.turn - 38) < 22), shares),
             "profile pair": Picker(data, paired * (data.turn > 62), shares),
+            "lone": Picker(data, ramp(data.turn, 10, 30) * (data.turn < 60), {"portraits": 1}),
+            "lone profile": Picker(data, data.turn > 62, {"portraits": 0.2, "fairface": 0.8}),
         }
 
     def draw(self, rng: Generator) -> Sample:
@@ -60,8 +66,12 @@ class OutlineSamples(Samples):
             draft = _mirrored(self._truth(front), flipped)._replace(turn=turn)
         else:
             draft, front, flipped = self._draft(kind, int(rng.integers(count)))
+        if not (paired := "lone" not in kind):
+            front = self._pick_frontal(rng)
         truth = _mirrored(self._truth(front), flipped)
-        draft = spoilt(draft, self.data.scenes, rng, bend * min(draft.turn / 40, 1.25))
+        if paired or rng.random() < 0.3:
+            draft = spoilt(draft, self.data.scenes, rng, bend * min(draft.turn / 40, 1.25))
+        draft, truth = reshaped([draft, truth], rng)
         both = np.hstack([augment.colour(x.figure) for x in (draft, truth)])
         if rng.random() < 0.4:
             both = cv2.GaussianBlur(both, (0, 0), rng.uniform(0.4, 0.9))
@@ -71,14 +81,26 @@ class OutlineSamples(Samples):
         guessed = np.maximum(ramp(wide_frame()[1], 6, 10), ramp(beyond_bust(), 3, 6))
         trust = 1 - truth.missing * (0.95 - 0.17 * guessed)
         colours = true.transpose(2, 0, 1) / np.float32(127.5) - 1
-        return {"draft": draft.maps(), "truth": np.stack([*colours, truth.outside(), trust])}
+        face = truth.beyond_face.clip(-FAR, FAR)
+        return {
+            "draft": draft.maps(),
+            "truth": np.stack([*colours, truth.outside(), trust, face]),
+            "paired": np.array(paired),
+            "jitter": augment.jitter(rng, 0.04),
+            "softness": rng.random(2),
+            "backdrop": rng.uniform(-0.3, 0.9) + rng.normal(0, 0.05, 3),
+        }
 
     def _draft(self, kind: str, number: int) -> tuple[Draft, int, bool]:
         """A composed draft, its truth's tile, and whether the draft is mirrored."""
         if (kind, number) not in self._drafts:
-            rng, data = np.random.default_rng([self.seed, number, len(kind)]), self.data
-            if pick := self._pick_sides.get(kind):
-                index = pick(rng)
+            rng, data = np.random.default_rng([self.seed, number, [*_KINDS].index(kind)]), self.data
+            if "lone" in kind:
+                front = self._pick_frontal(rng)
+                pick = self._pick_sides[kind] or self._pick_frontal
+                photo = Photo.taken(data, pick(rng), rng, 0.3)
+            elif self._pick_sides.get(kind):
+                index = self._pick_sides[kind](rng)
                 front = self._fronts[int(data.labels.sitting[index])]
                 photo = Photo.taken(data, index, rng, 0.7)
             else:
@@ -90,22 +112,22 @@ class OutlineSamples(Samples):
                 chest = (data.labels.bounds[front, 3].clip(max=TILE) - tile.origin[1]) / tile.scale
                 photo.bounds[3] = photo.head.origin[1] + max(chest - 2, 11) * photo.head.scale
             head = misread(photo.head, rng, photo.head.turn / 200)
-            seen = (photo.cropped(rng) if "profile" in kind else photo).seen(head, data.template)
-            self._drafts[kind, number] = _draft_of(seen), front, seen.view.mirrored
+            seen = (photo.cropped(rng) if "profile" in kind else photo).seen(head, data.mean_head)
+            self._drafts[kind, number] = _draft_of(seen), front, seen.projection.mirrored
         return self._drafts[kind, number]
 
     def _truth(self, index: int) -> Draft:
         """A frontal tile with its labelled matte, laid out as a draft is, and not mirrored."""
         if index not in self._truths:
             photo = Photo.taken(self.data, index, np.random.default_rng(0), 0)
-            seen = photo.seen(photo.head.eased(), self.data.template)
+            seen = photo.seen(photo.head.eased(), self.data.mean_head)
             scene = Composition(seen)
             tile, _ = within_bounds(self.data.tiles[index], photo.bounds, photo.head)
             soft = cv2.GaussianBlur(tile[2:-2, 2:-2], (0, 0), 0.9)
             grid = scene.surround.grid - 2
             figure = cv2.remap(soft, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
             truth = Draft(_run_on(figure), scene.missing, scene.surround.beyond_face, 0)
-            self._truths[index] = _mirrored(truth, seen.view.mirrored)
+            self._truths[index] = _mirrored(truth, seen.projection.mirrored)
         return self._truths[index]
 
 
@@ -113,7 +135,7 @@ def _draft_of(seen: Seen) -> Draft:
     if not seen.is_profile:
         return Composition(seen).draft()
     pixels = seen.pixels(WORK)[None]
-    (image,), (matte,), _ = shipped("portrait")(pixels, pixels, seen.view.cues[None])
+    (image,), (matte,), _ = shipped("portrait")(pixels, pixels, seen.projection.cues[None])
     return profile_draft(seen, image, matte)
 
 

@@ -21,13 +21,15 @@ _SIZES = 256, 160 * 8 * 8
 
 
 class PftTask(PainterTask):
+    """Reconstruction, identity and adversarial losses on pairs of a side and a frontal view."""
+
     net: PftGan
 
     def __init__(self, net: PftGan, data: Faces, settings: PftSettings) -> None:
         super().__init__()
         self.net, self.settings = net, settings
         self.samples = SetSamples(data, (1, 1), settings.synthetic)
-        self.critic = StarGanDiscriminator(settings.width) if settings.adversarial else None
+        self.discriminator = StarGanDiscriminator(settings.width) if settings.adversarial else None
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """The terms of eq. 6."""
@@ -38,14 +40,16 @@ class PftTask(PainterTask):
         if weights.identity:
             terms = [identity_loss(encoder, front, target) for encoder in self.net.recognisers]
             losses["identity"] = weights.identity * torch.stack(terms).sum()
-        if self.critic is not None:
-            fooled, losses["critic"] = adversarial(
-                self.critic, front, target, F.binary_cross_entropy_with_logits
+        if self.discriminator is not None:
+            fooled, losses["discriminator"] = adversarial(
+                self.discriminator, front, target, F.binary_cross_entropy_with_logits
             )  # Eq. 4.
             losses["adversarial"] = weights.adversarial * fooled
             if weights.r1:
                 real = target.detach().requires_grad_()
-                (slope,) = torch.autograd.grad(self.critic(real).sum(), real, create_graph=True)
+                (slope,) = torch.autograd.grad(
+                    self.discriminator(real).sum(), real, create_graph=True
+                )
                 losses["r1"] = weights.r1 / 2 * slope.square().sum((1, 2, 3)).mean()
         return losses
 

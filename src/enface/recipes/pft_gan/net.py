@@ -29,6 +29,7 @@ class Attention(nn.Module):
         self.place = nn.Parameter(_waves(width, side))
 
     def forward(self, x: Tensor, source: Tensor) -> Tensor:
+        """Both are N x C x side x side. The result has `width` channels."""
         value = self.value(source)
         place = self.place.to(value.dtype)
         parts = (self.query(x) + place, self.key(source) + place, value)

@@ -9,6 +9,8 @@ from enface.training.settings import Names, PairSettings, Weight
 
 
 class PftSettings(PairSettings):
+    """`reconstruction`, `identity` and `adversarial` are the weights of eq. 6."""
+
     encoder: Names = Field(default=[BUILTIN], min_length=1)
     fat: bool = True
     seed_size: Literal[8, 16, 32] = 32

@@ -10,10 +10,11 @@ from torch.export import Dim
 from enface.faces.surface import frame
 from enface.nets.base import Inputs, Net
 from enface.nets.layers import Rise, conv, from_bytes, head, resize, stage, to_bytes, warp
-from enface.portrait.view import CUES, WORK
+from enface.portrait import drawing
+from enface.portrait.projection import CUES, WORK
+from enface.portrait.regions import NEAR_CHEEK, NEAR_TEMPLE
 
-BACKDROP = 0.7
-"""The plain grey behind the head, in -1..1."""
+BACKDROP = drawing.BACKDROP / 127.5 - 1
 
 
 class Plan(NamedTuple):
@@ -84,8 +85,8 @@ class PortraitNet(Net):
         stretched = 1 - (cues[:, :1] / 0.4).clamp(0, 1)
         painted = freedom * torch.sigmoid(2 * fine[:, :1] + 3 * stretched - 2.5)
         painted = painted + (1 - inside) * turned * self.scalp
-        skin = small[:, :, 84:100, 56:72].mean((2, 3), keepdim=True)
-        hair = small[:, :, 44:66, 33:43].mean((2, 3), keepdim=True)
+        skin = small[NEAR_CHEEK.at()].mean((2, 3), keepdim=True)
+        hair = small[NEAR_TEMPLE.at()].mean((2, 3), keepdim=True)
         fill = skin + self.scalp * (hair - skin) + 0.4 * (coarse[:, 1:4] + fine[:, 1:4])
         paint = painted * fill + 0.15 * freedom * fine[:, 4:5]
         flow = 0.03 * turned * self.flow_head(middle).float().contiguous()
@@ -144,6 +145,7 @@ def crisp(matte_logit: Tensor) -> Tensor:
 
 
 def on_backdrop(figure: Tensor, matte: Tensor) -> Tensor:
+    """Colours in -1..1 over the plain grey, by a matte in 0..1."""
     return BACKDROP + matte * (figure - BACKDROP)
 
 

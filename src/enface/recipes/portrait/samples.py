@@ -6,123 +6,88 @@ from numpy.random import Generator
 
 from enface.arrays import Floats, Pixels
 from enface.data.faces import Faces, Picker
-from enface.data.samples import Sample, Samples, Shares, one_of
+from enface.data.samples import EchoedSamples, Sample, Shares, one_of
 from enface.data.synthesis import augment
-from enface.data.synthesis.photos import Photo, misread, within_bounds
-from enface.faces.crop import Pyramid
-from enface.faces.head import Head
+from enface.data.synthesis.photos import Photo, misread
 from enface.faces.surface import frame, sample
 from enface.portrait.light import far_light
-from enface.portrait.view import WORK, View
+from enface.portrait.projection import WORK
+from enface.recipes.portrait.views import Views
 
-_KEPT_TARGETS = 6000
 _ERRORS = {"pair": 0.8, "blend": 0.5, "turned": 1.3, "side": 0.45, "casual": 0.2}
 """The size of the geometry errors that each kind of sample is given."""
+_REAL, _LONE = ("pair", "blend"), ("side", "casual")
 
 
-class PortraitSamples(Samples):
+class PortraitSamples(EchoedSamples):
+    """Of the kinds that the preset's `shares` name."""
+
     def __init__(self, data: Faces, shares: Shares) -> None:
-        self.data = data
-        self._targets: dict[int, Pixels] = {}
-        labels = data.labels
-        self.fronts = {key: index for key, index in data.fronts().items() if data.turn[index] < 16}
-        has_front = np.isin(labels.sitting, list(self.fronts))
-        frontal = np.interp(data.turn, (10, 24, 25), (1, 1.5, 0)) * labels.matted
-        sideways = np.clip(data.turn / 60, 0, 1) ** 2 * (data.turn > 20)
-        self.pick_frontal = Picker(
-            data, frontal, {"london": 0.03, "portraits": 0.57, "fairface": 0.4}
-        )
-        self.pick_side = Picker(data, sideways**1.5, {"portraits": 0.15, "fairface": 0.85})
+        super().__init__()
+        self.data, self.views = data, (views := Views(data))
         casual = np.interp(data.turn, (8, 20, 45, 55), (0, 1, 1.5, 0))
-        self.pick_casual = Picker(data, casual, {"portraits": 0.3, "fairface": 0.7})
-        self.pick_paired = Picker(
-            data, has_front * np.sqrt(sideways), {"london": 0.85, "pointing04": 0.15}
-        )
-        self.pick_profile = Picker(
-            data, has_front * sideways**4, {"london": 0.99, "pointing04": 0.01}
-        )
-        needs = {"pair": self.pick_paired, "blend": self.pick_profile, "side": self.pick_side}
-        needs["casual"] = self.pick_casual
-        self.shares = {kind: share * bool(needs.get(kind, 1)) for kind, share in shares.items()}
+        profiles = views.has_front * views.sideways**4
+        self._picks = {
+            "pair": views.pick_paired,
+            "blend": Picker(data, profiles, {"london": 0.99, "pointing04": 0.01}),
+            "turned": views.pick_frontal,
+            "side": Picker(data, views.sideways**1.5, {"portraits": 0.15, "fairface": 0.85}),
+            "casual": Picker(data, casual, {"portraits": 0.3, "fairface": 0.7}),
+        }
+        self._pick_peers = [Picker(data, views.frontal, {x.name: 1}) for x in data.sources]
+        self.shares = {kind: share * bool(self._picks[kind]) for kind, share in shares.items()}
 
     def draw(self, rng: Generator) -> Sample:
         kind = one_of(self.shares, rng)
-        parts = self._example(kind, rng)
+        example = self._example(kind, rng)
         if kind == "blend":
-            share = rng.uniform(0.25, 0.5)
-            others = self._example(kind, rng)
-            parts = [
-                (a + share * (b.astype(np.float32) - a)).astype(a.dtype)
-                for a, b in zip(parts, others, strict=True)
-            ]
-        pixels, target, cues, photo = parts
-        pixels, target, cues = _vary(pixels, target, cues, rng, kind in ("pair", "blend"))
-        return {
-            "view": pixels,
-            "cues": cues,
-            "target": target,
-            "photo": photo,
-            "paired": np.array(float(kind not in ("side", "casual"))),
-        }
+            share, other = rng.uniform(0.25, 0.5), self._example(kind, rng)
+            for name, own in example.items():
+                mixed = own + share * (other[name].astype(np.float32) - own)
+                example[name] = mixed.astype(own.dtype)
+        return example | {"paired": np.array(kind not in _LONE), "real": np.array(kind in _REAL)}
 
-    def _example(self, kind: str, rng: Generator) -> list[Pixels]:
+    def varied(self, sample: Sample, rng: Generator) -> Sample:
+        names = "view", "target", "cues"
+        view, target, cues = (sample[name] for name in names)
+        changed = dict(
+            zip(names, _vary(view, target, cues, rng, bool(sample["real"])), strict=True)
+        )
+        return sample | changed | {"jitter": augment.jitter(rng, 0.02)}
+
+    def _example(self, kind: str, rng: Generator) -> Sample:
         """A view's pixels with their matte, its target, its cues, and the face as photographed."""
-        front = self.pick_frontal(rng)
-        if kind in ("pair", "blend"):
-            index = (self.pick_paired if kind == "pair" else self.pick_profile)(rng)
-            front = self.fronts[int(self.data.labels.sitting[index])]
-            further = self.data.turn[index] < 50 and rng.random() < 0.4
+        data, index = self.data, self._picks[kind](rng)
+        if kind in _REAL:
+            front = self.views.fronts[int(data.labels.sitting[index])]
+            further = data.turn[index] < 50 and rng.random() < 0.4
             photo = (
-                Photo.turned(self.data, index, rng)
-                if further
-                else Photo.taken(self.data, index, rng, 0.7)
+                Photo.turned(data, index, rng) if further else Photo.taken(data, index, rng, 0.7)
             )
-        elif kind == "turned":
-            photo = Photo.turned(self.data, front, rng, rng.choice([10, 20]), rng.choice([50, 92]))
+        elif kind in _LONE:
+            # A stranger from another data set would teach the discriminator the sets' looks.
+            front = self._pick_peers[data.labels.source[index]](rng)
+            photo = Photo.taken(data, index, rng, 0)
         else:
-            pick = self.pick_side if kind == "side" else self.pick_casual
-            photo = Photo.taken(self.data, pick(rng), rng, 0)
+            front = index
+            photo = Photo.turned(data, front, rng, rng.choice([10, 20]), rng.choice([50, 92]))
         head = misread(photo.head, rng, _ERRORS[kind] * photo.head.turn / 80)
-        face = photo.face()
-        view, pixels = self.shown(photo if kind == "blend" else photo.cropped(rng), head)
-        target = _evened(self.target(front)[:, :: -1 if view.mirrored else 1])
-        return [pixels, target, view.cues, face]
+        view, pixels = self.views.shown(photo if kind == "blend" else photo.cropped(rng), head)
+        target = _evened(self.views.target(front)[:, :: -1 if view.mirrored else 1])
+        return {"view": pixels, "target": target, "cues": view.cues, "photo": photo.face()}
 
     def side_faces(self, most: int) -> Pixels:
         """Some of the side views that are drawn without a truth; any face if there are none."""
-        rng, pick = np.random.default_rng(0), self.pick_side or self.pick_frontal
+        rng, pick = np.random.default_rng(0), self._picks["side"] or self.views.pick_frontal
         indices = sorted({pick(rng) for _ in range(most)})
         return np.stack([Photo.taken(self.data, index, rng, 0).face() for index in indices])
 
     def some_targets(self, most: int) -> Pixels:
         """Half are those of real pairs, if there are so many."""
-        rng = np.random.default_rng(0)
-        paired = rng.permutation(list(self.fronts.values()))[: most // 2].tolist()
-        indices = {*paired, *(self.pick_frontal(rng) for _ in range(most - len(paired)))}
-        return np.stack([self.target(index) for index in sorted(indices)])
-
-    def shown(self, photo: Photo, head: Head) -> tuple[View, Pixels]:
-        """What the network is shown, as for a user's photo, and the true matte as alpha."""
-        seen = photo.seen(head, self.data.template)
-        matte = seen.cutout.figure[..., 3].copy()
-        if photo.matte is not None:
-            matte, _ = within_bounds(photo.matte, photo.bounds, head)
-        return seen.view, np.dstack([seen.pixels(WORK), seen.view.sample(Pyramid(matte), WORK)])
-
-    def target(self, index: int) -> Pixels:
-        """Five channels: colour, matte, and where the photo shows them."""
-        if index in self._targets:
-            return self._targets[index]
-        data = self.data
-        tile, head = within_bounds(data.tiles[index], data.labels.bounds[index], data.heads[index])
-        view = View.of(head, data.template, *tile.shape[:2])
-        pixels = view.sample(Pyramid(tile), WORK)
-        shown = cv2.inRange(view.cues[..., :3], (0.3, 0, 1), (2, 0.1, 1))
-        known = cv2.erode(shown, np.ones((3, 3), np.uint8))
-        target = np.dstack([pixels, known])[:, :: -1 if view.mirrored else 1]
-        if len(self._targets) < _KEPT_TARGETS:
-            self._targets[index] = target
-        return target
+        rng, views = np.random.default_rng(0), self.views
+        paired = rng.permutation(list(views.fronts.values()))[: most // 2].tolist()
+        indices = {*paired, *(views.pick_frontal(rng) for _ in range(most - len(paired)))}
+        return np.stack([views.target(index) for index in sorted(indices)])
 
 
 def _evened(target: Pixels) -> Pixels:

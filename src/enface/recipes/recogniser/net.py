@@ -12,6 +12,8 @@ WIDTHS = (24, 48, 96, 160)
 
 
 class RecogniserNet(Net):
+    """A small residual network that learns its teacher's embedding."""
+
     kind = "recogniser"
     outputs = ("embedding",)
 
@@ -38,6 +40,7 @@ class RecogniserNet(Net):
         return maps[1:], self.summary(pooled).flatten(1)
 
     def forward(self, face: Tensor) -> Tensor:
+        """Embeddings, N x 256, of N x 3 x 128 x 128 RGB in -1..1."""
         return self.read(face)[1]
 
     def example(self) -> Inputs:

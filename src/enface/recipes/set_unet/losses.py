@@ -17,6 +17,8 @@ from enface.training.task import Batch
 
 
 class SetTask(PainterTask):
+    """Pixel, feature, triplet and adversarial losses on sets with a frontal target."""
+
     net: SetUNet
 
     def __init__(self, net: SetUNet, data: Faces, settings: SetSettings) -> None:
@@ -24,7 +26,7 @@ class SetTask(PainterTask):
         self.net, self.settings = net, settings
         counts = [int(count) for count in settings.views.split("-")]
         self.samples = SetSamples(data, (counts[0], counts[-1]), settings.synthetic)
-        self.critic = ConditionalPatchGan(settings.width) if settings.adversarial else None
+        self.discriminator = ConditionalPatchGan(settings.width) if settings.adversarial else None
         uses_features = settings.feature_matching or settings.triplet
         self.loss_network = Frozen(choose(settings.loss_network)) if uses_features else None
 
@@ -40,13 +42,15 @@ class SetTask(PainterTask):
             triplet = triplet_loss(*embeddings, batch["person"], weights.margin)
             losses["feature_matching"] = weights.feature_matching * feature_matching(maps)
             losses["triplet"] = weights.triplet * triplet
-        if self.critic is not None:  # Eq. 8: each view beside the frontal face, then the mean.
+        if (
+            self.discriminator is not None
+        ):  # Eq. 8: each view beside the frontal face, then the mean.
             fake, real = (
                 torch.cat([views, face[:, None].expand_as(views)], 2).flatten(0, 1)
                 for face in (front, target)
             )
-            fooled, losses["critic"] = adversarial(
-                self.critic, fake, real, F.binary_cross_entropy_with_logits
+            fooled, losses["discriminator"] = adversarial(
+                self.discriminator, fake, real, F.binary_cross_entropy_with_logits
             )
             losses["adversarial"] = weights.adversarial * fooled
         return losses

@@ -68,6 +68,8 @@ class SetAttention(nn.Module):
 
 
 class SetUNet(PainterNet):
+    """Encodes each view, pools every level over the set, and decodes one face."""
+
     kind = "set-unet"
 
     def __init__(

@@ -12,6 +12,8 @@ MAX_VIEWS = 64
 
 
 class SetSettings(PairSettings):
+    """The four weights are those of eq. 11, and `margin` is eq. 10's."""
+
     views: Annotated[str, BeforeValidator(str)] = "16"
     attention: bool = True
     loss_network: str = BUILTIN

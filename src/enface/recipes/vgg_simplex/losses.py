@@ -23,6 +23,8 @@ def simplex(people: int, features: int) -> Tensor:
 
 
 class SimplexTask(Task):
+    """Draw each person's embeddings to their own vertex of a regular simplex."""
+
     net: SimplexVgg
     centres: Tensor
 

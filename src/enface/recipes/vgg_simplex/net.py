@@ -13,6 +13,8 @@ _STAGES = ((64, 2), (128, 2), (256, 4), (512, 4), (512, 4))
 
 
 class SimplexVgg(Net):
+    """VGG-19 with batch normalisation, as the set paper's loss network."""
+
     kind = "vgg-simplex"
     outputs = ("embedding",)
 
@@ -29,6 +31,7 @@ class SimplexVgg(Net):
         self.head = nn.Conv2d(hidden, features, 1)
 
     def forward(self, face: Tensor) -> Tensor:
+        """Embeddings, N x `features`, of N x 3 x 128 x 128 RGB in -1..1."""
         return self.head(self.body(face)).flatten(1)
 
     def example(self) -> Inputs:

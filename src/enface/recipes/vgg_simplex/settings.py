@@ -6,6 +6,8 @@ from enface.training.settings import PaperSettings
 
 
 class SimplexSettings(PaperSettings):
+    """The embedding's length, and the radius of the simplex in it."""
+
     features: int = Field(default=512, ge=1)
     """At least one less than the number of people."""
     radius: float = Field(default=64, gt=0)

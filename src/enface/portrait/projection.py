@@ -10,7 +10,7 @@ import numpy as np
 from enface.arrays import Floats, Pixels
 from enface.faces.crop import Pyramid
 from enface.faces.head import Head, mirrored
-from enface.faces.surface import SPAN, Template, frame
+from enface.faces.surface import SPAN, MeanHead, frame
 from enface.matting.network import SKIN
 
 WORK = 160
@@ -19,7 +19,7 @@ CUES = 6
 
 
 @dataclass(frozen=True)
-class View:
+class Projection:
     """One photo in the frontal frame, mirrored if need be so that the left side is the nearer."""
 
     grid: Floats
@@ -30,9 +30,10 @@ class View:
     scale: float
 
     @classmethod
-    def of(cls, head: Head, template: Template, height: int, width: int) -> "View":
+    def of(cls, head: Head, mean_head: MeanHead, height: int, width: int) -> "Projection":
+        """For a head in a photo of this height and width in pixels."""
         yaw, pitch, _ = head.angles
-        surface = template.surface(head.shape, WORK)
+        surface = mean_head.surface(head.shape, WORK)
         surface[..., 2] = _cautious(surface[..., 2], abs(yaw))
         grid = head.project(surface)
         depth = surface[..., 2]
@@ -48,7 +49,7 @@ class View:
         """The head's landmarks in head space, mirrored as this view is."""
         return mirrored(head.shape) if self.mirrored else head.shape
 
-    def matted(self, parts: Floats) -> "View":
+    def matted(self, parts: Floats) -> "Projection":
         """With the far side hidden where it lands off the person, or on hair that it has not.
 
         `parts` holds the shares of hair, skin and clothes along the grid.

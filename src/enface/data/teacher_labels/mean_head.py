@@ -12,14 +12,14 @@ from enface.arrays import Floats
 from enface.data.synthesis.raster import rasterise
 from enface.faces import landmarks
 from enface.faces.head import mirrored
-from enface.faces.surface import DEPTH_SIDE, SPAN, Template, frame, to_pixels
+from enface.faces.surface import DEPTH_SIDE, SPAN, MeanHead, frame, to_pixels
 
 _ICT_LANDMARKS = {168: [27], 2: [33], 0: [51], 17: [57], 33: [36, 45], 133: [39, 42], 61: [48, 54]}
 """Our landmarks, by mesh vertex, and their numbers among ICT's 68."""
 
 
-def fit_template(shapes: Floats, ict_path: Path) -> Template:
-    """The template for the head-space landmarks of many frontal faces (faces x N x 3)."""
+def fit_mean_head(shapes: Floats, ict_path: Path) -> MeanHead:
+    """The mean head for the head-space landmarks of many frontal faces (faces x N x 3)."""
     mean = shapes.mean(0)
     mean = (mean + mirrored(mean)) / 2
     ict = np.load(ict_path)
@@ -31,7 +31,7 @@ def fit_template(shapes: Floats, ict_path: Path) -> Template:
         points, points, ict["triangles"], np.zeros((DEPTH_SIDE, DEPTH_SIDE, 3), np.float32)
     )
     depth = _complete(depth, mean)
-    return Template(mean, (depth + depth[:, ::-1]) / 2)
+    return MeanHead(mean, (depth + depth[:, ::-1]) / 2)
 
 
 def _bend_to(mean: Floats, vertices: Floats, ict_landmarks: Floats) -> Floats:

@@ -16,9 +16,10 @@ from enface.training.settings import Settings
 from enface.zoo.hub import digest_of
 from enface.zoo.models import PEOPLE_KEY, SHIPPED, TRAINING_KEY
 
-_FREE = {"out", "init", "device", "precision", "workers", "save_steps", "minutes"}
+_FREE = {"out", "init", "device", "precision", "compile", "workers", "save_steps", "minutes"}
+_FREE |= {"validate_on", "critic"}
 """Settings that leave a resumed run the same experiment."""
-_PLACES = {"data", "out", "init", "detector", "encoder", "loss_network"}
+_PLACES = {"data", "out", "init", "detector", "encoder", "loss_network", "validate_on", "critic"}
 """Settings that can hold a path, which a model's file must not give away."""
 _LEARNS_ON = {
     "portrait": ("matte",),
@@ -32,7 +33,7 @@ def changes(path: Path, settings: Settings, allowed: bool) -> list[str]:
     if not path.exists():
         return []
     with checkpoint.opened(path) as state:
-        stored = dict(state.get("settings", {}))
+        stored = dict(state["settings"])
     now = settings.model_dump(mode="json")
     for values in (stored, now):
         for table in ("loss_weights", "shares"):
@@ -49,11 +50,12 @@ def changes(path: Path, settings: Settings, allowed: bool) -> list[str]:
 
 
 def write_settings(path: Path, settings: Settings) -> None:
+    """As TOML, which `--config` reads."""
     with atomic(path) as partial:
         partial.write_text(settings.as_toml(), "utf-8", "replace")
 
 
-def notes(name: str, settings: Settings, faces: Faces) -> dict[str, str]:
+def of_run(name: str, settings: Settings, faces: Faces) -> dict[str, str]:
     """The metadata of the run's ONNX file. The data's digest is that of its faces' turns."""
     marks = sorted(faces.marks()) if isinstance(faces, people.People) else []
     training = {
