@@ -167,3 +167,14 @@ def test_running_imports_nothing_of_the_training_half():
         "enface.recipes",
         "enface.training",
     }
+
+
+def test_a_larger_bystander_at_the_edge_is_not_the_main_face(frontalizer, photo):
+    bystander = Image.open(FRONT).resize((600, 600))
+    canvas = Image.new("RGB", (860, 512), "white")
+    canvas.paste(bystander, (512, -40))
+    canvas.paste(photo)
+    main, other = frontalizer.detect(canvas)
+    assert other.box.bottom - other.box.top > main.box.bottom - main.box.top
+    assert main.box.right < 512
+    assert frontalizer.frontalize(canvas).box == pytest.approx(main.box, abs=3)

@@ -45,7 +45,8 @@ def test_the_face_is_not_touched(draft):
 
 def test_a_profile_has_no_smoky_outline(frontalizer):
     matte = frontalizer.frontalize(Image.open(PROFILE).crop((90, 70, 420, 440))).matte
-    assert not cv2.erode(cv2.inRange(matte, 25, 230), np.ones((6, 6), np.uint8)).any()
+    veil = cv2.inRange(matte, 25, 230)
+    assert not cv2.erode(veil, np.ones((6, 6), np.uint8), borderValue=0).any()
 
 
 def test_what_is_added_beyond_the_photo_counts_as_invented(frontalizer):

@@ -70,10 +70,14 @@ def test_each_cheek_comes_from_the_view_that_shows_it(frontalizer):
     box = frontalizer.frontalize(marked).box
     x, y = round(0.7 * box.left + 0.3 * box.right), round(0.4 * box.top + 0.6 * box.bottom)
     marked[y - 6 : y + 6, x - 6 : x + 6] = 0, 0, 255
-    image = np.asarray(frontalizer.fuse([SIDE, marked]).image, int)
-    left, right = (half.max() for half in np.hsplit(image[..., 2] - image[..., 0], 2))
-    # A mark keeps half of its contrast on its own cheek, and its mirror image has under half.
-    assert left > 255 / 2 > right
+
+    def blueness(portrait):
+        image = np.asarray(portrait.image, int)
+        return [half.max() for half in np.hsplit(image[..., 2] - image[..., 0], 2)]
+
+    # Of the mark in that view's own portrait, most stays, and most of its mirror image goes.
+    left, right = blueness(frontalizer.fuse([SIDE, marked]))
+    assert left > blueness(frontalizer.frontalize(marked))[0] / 2 > max(right, 64)
 
 
 def test_a_blurred_view_counts_for_little(frontalizer):

@@ -102,9 +102,6 @@ def train(
     seed: Annotated[int | None, _setting("For the first weights and the samples.")] = None,
     precision: Annotated[str | None, _setting("auto, bf16 or fp32.")] = None,
     device: Annotated[Device | None, _setting("Where to train.")] = None,
-    compile: Annotated[
-        bool | None, _setting("Start slowly, then step faster.", "--compile/--no-compile")
-    ] = None,
     workers: Annotated[int | None, _setting("Extra processes that make samples.")] = None,
     save_steps: Annotated[int | None, _setting("Steps between checkpoints.")] = None,
     minutes: Annotated[float | None, _setting("Save and stop after this long.")] = None,

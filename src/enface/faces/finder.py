@@ -9,7 +9,7 @@ from enface.arrays import Floats
 from enface.faces.crop import Pyramid
 from enface.faces.detector import Detector, zooms
 from enface.faces.geometry import Geometry
-from enface.faces.head import Head, Placement
+from enface.faces.head import SKULL_CENTRE, Head, Placement
 from enface.faces.other_detectors import open_detector
 from enface.zoo.models import Models
 
@@ -21,6 +21,8 @@ _SMALLEST_SCALE = 0.9
 _STARTS = (1, 0), (0.7, 0), (1.35, 0), (0.5, 0), (1, 1), (1, -1), (1, 2)
 """Zooms and quarter turns to try at a given place: boxes are drawn in many ways."""
 _PLAINLY_NONE = 0.05
+_SKULL_RADIUS = 9.0
+"""Centimetres."""
 
 
 class Finder:
@@ -51,7 +53,7 @@ class Finder:
             self._search(image, min(zoom, enough) if is_found else zoom, heads, at_least)
             if len(heads) >= at_least and zoom * max(height, width) >= _THOROUGH_SIDE:
                 break
-        return _by_size(heads)
+        return _by_size(heads, image)
 
     def follow(self, image: Pyramid, heads: Sequence[Head], flip: bool) -> list[Head]:
         """Those of the previous frame's heads that are still there."""
@@ -60,7 +62,7 @@ class Finder:
             head, belief = self.geometry.follow(image, before.placement, flip)
             if belief > 0.7 and _is_new(head, found):
                 found.append(head)
-        return _by_size(found)
+        return _by_size(found, image)
 
     def in_box(self, image: Pyramid, box: Floats) -> list[Head]:
         """The head that a data set's box (x, y, width, height) marks, if it is there."""
@@ -100,8 +102,14 @@ class Finder:
         return [head] if belief > needed and _is_new(head, known) else []
 
 
-def _by_size(heads: list[Head]) -> list[Head]:
-    return sorted(heads, key=lambda head: -head.scale)
+def _by_size(heads: list[Head], image: Pyramid) -> list[Head]:
+    """Only what the photo shows of a head counts, so that a bystander at its edge comes later."""
+
+    def area(head: Head) -> float:
+        corners = head.project(SKULL_CENTRE) + head.scale * _SKULL_RADIUS * np.array([[-1], [1]])
+        return float(np.ptp(corners.clip(0, image.size), axis=0).prod())
+
+    return sorted(heads, key=area, reverse=True)
 
 
 def _is_new(head: Head, known: list[Head]) -> bool:

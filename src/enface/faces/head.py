@@ -14,6 +14,7 @@ from enface.arrays import Floats
 from enface.faces.landmarks import MIRROR, RIGIDITY
 
 FLIP = np.array([-1.0, 1.0, 1.0])
+SKULL_CENTRE = np.array([0.0, 1.5, 4.0])
 _FACE_CENTRE = np.array([0.0, 2.0, -1.0])
 _KEPT_PITCH = (0, 7, 12, 20, 40), (0, 7, 0, -4, -6)
 """Degrees read, and degrees kept. A large pitch is read too small, so more than all is undone."""

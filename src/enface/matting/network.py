@@ -5,19 +5,18 @@ import numpy as np
 
 from enface.arrays import Floats, Pixels
 from enface.faces.crop import Pyramid, transform
-from enface.faces.head import Head, Placement
+from enface.faces.head import SKULL_CENTRE, Head, Placement
 from enface.zoo.models import Network
 
 MATTE_SIDE, MATTE_SPAN = 160, 46.0
 """The network's crop, in pixels and in centimetres."""
 HAIR, SKIN, CLOTHES = range(3)
 """The parts of a person. A hat counts as clothes, and a beard as either of the others."""
-_SKULL_CENTRE = np.array([0.0, 1.5, 4.0])
 
 
 def matte_placement(head: Head) -> Placement:
     """Upright, and on the skull, so that the hair of a profile is in the crop too."""
-    return Placement(head.project(_SKULL_CENTRE), head.scale, head.angles[2])
+    return Placement(head.project(SKULL_CENTRE), head.scale, head.angles[2])
 
 
 def face_mask(points: Floats, size: int) -> Pixels:

@@ -16,7 +16,7 @@ from enface.training.settings import Settings
 from enface.zoo.hub import digest_of
 from enface.zoo.models import PEOPLE_KEY, SHIPPED, TRAINING_KEY
 
-_FREE = {"out", "init", "device", "precision", "compile", "workers", "save_steps", "minutes"}
+_FREE = {"out", "init", "device", "precision", "workers", "save_steps", "minutes"}
 _FREE |= {"validate_on", "critic"}
 """Settings that leave a resumed run the same experiment."""
 _PLACES = {"data", "out", "init", "detector", "encoder", "loss_network", "validate_on", "critic"}

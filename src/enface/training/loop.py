@@ -76,8 +76,6 @@ def train(
             average.load_state_dict(state["average"])
             start = int(state["step"])
     model = accelerator.prepare(task)
-    if settings.compile:
-        model = torch.compile(model)
 
     def save(step: int, exporting: bool) -> None:
         state = {key: part.state_dict() for key, part in parts.items()}

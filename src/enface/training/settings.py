@@ -35,8 +35,6 @@ class Settings(BaseModel):
     seed: int = Field(default=0, ge=0)
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     device: Literal["cpu", "cuda"] = "cpu"
-    compile: bool = False
-    """Whether to fuse the step with `torch.compile`, which needs a C++ compiler on a CPU."""
     workers: int = Field(default=0, ge=0)
     save_steps: int = Field(default=500, ge=1)
     minutes: float | None = Field(default=None, gt=0)

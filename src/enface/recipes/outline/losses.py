@@ -37,6 +37,7 @@ class OutlineTask(Task):
         curve = error.diff(dim=2)[..., 1:].abs() + error.diff(dim=3)[..., 1:, :].abs()
         solid, by_edge = known * person * (beyond_face > -0.5), known * (outside.abs() < 1.5)
         drafted = _inside(plan.outside - plan.cut).detach()
+        lone_edge = (1 - paired) * (plan.outside.abs() < 1)
         busts = (drawn, plan.outside, beyond_face), (colours, outside, true_face)
         return {
             "distance": weighted(error.abs(), known),
@@ -49,6 +50,7 @@ class OutlineTask(Task):
             "paint": weighted((plan.paint - colours).abs(), solid * (plan.lacking.detach() + 0.02)),
             "filled": weighted((-plan.cut).relu(), by_edge + 0.05),
             "lost": weighted(drafted * (1 - _inside(plan.outside)), 1 - paired),
+            "ripples": weighted((plan.outside - _smoothed(plan.outside)).abs(), lone_edge),
             "shift": weighted(plan.flow.square(), (1 - paired) * drafted),
             "shade": (plan.gain - 1).square().mean() + _roughness(plan.gain),
             "flow": _roughness(plan.flow),
@@ -69,16 +71,21 @@ def _judged(
 ) -> Tensor:
     """A bust for the discriminator, with no sign of its origin that the network cannot change.
 
-    The face is one flat colour, the blur is random, and only what the real photo shows is kept.
+    The face is one flat colour, the blur is random, and only what the real photo shows is kept. The
+    outline is smoothed, or the network would copy the stair steps of a real photo's matte.
     """
     face = (0.5 - 2 * beyond_face).clamp(0, 1)
     skin = (colours * face).sum((2, 3), True) / (face.sum((2, 3), True) + 1)
     colours = torch.lerp(colours, skin.detach(), face)
     softness = batch["softness"][:, at, None, None, None]
-    colours = torch.lerp(colours, F.avg_pool2d(colours, 3, 1, 1), softness)
-    maps = torch.cat([colours, outside, shown], 1)[_BUST]
+    colours = torch.lerp(colours, _smoothed(colours), softness)
+    maps = torch.cat([colours, _smoothed(_smoothed(outside)), shown], 1)[_BUST]
     colours, outside, shown = jittered(maps, batch["jitter"], _ZOOM).split([3, 1, 1], 1)
     return shown * torch.lerp(batch["backdrop"][..., None, None], colours, _inside(outside))
+
+
+def _smoothed(maps: Tensor) -> Tensor:
+    return F.avg_pool2d(maps, 3, 1, 1, count_include_pad=False)
 
 
 def _roughness(maps: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Losses for the portrait network. Every shape is fixed, so that a step can be compiled."""
+"""Losses for the portrait network."""
 
 from typing import NamedTuple
 
