@@ -85,14 +85,12 @@ class Outline(NamedTuple):
     """RGB in 0..255, for where the draft has nothing."""
     painted: Floats
     """In 0..1: where that is."""
-    gain: Floats
-    """Light and shade."""
 
     @classmethod
     def of(cls, network: Network, draft: Draft) -> "Outline":
         """Run the outline network on a draft."""
         maps = draft.maps()
-        shifts, (outside,), paint, (lacking,), (gain,) = (x[0] for x in network(maps[None]))
+        shifts, (outside,), paint, (lacking,) = (x[0] for x in network(maps[None]))
         flow, paint = cv2.merge(list(shifts)), 127.5 * (cv2.merge(list(paint)) + 1)
         # A frontal photo shows its own outline, however unusual, so there the network cuts nothing.
         at = cv2.transform(np.dstack(wide_frame()) + flow, WHOLE.matrix(WIDE))
@@ -101,7 +99,7 @@ class Outline(NamedTuple):
         # Where the network is unsure, its distances level off, and would draw smoke.
         slope = cv2.magnitude(*np.gradient(outside, WIDE_STEP))
         outside /= blurred(slope, 0.4).clip(0.2, 1)
-        return cls(flow, outside, paint, ramp(blurred(lacking, 0.3), 0.4, 1), gain)
+        return cls(flow, outside, paint, ramp(blurred(lacking, 0.3), 0.4, 1))
 
     @property
     def person(self) -> Floats:
@@ -115,7 +113,7 @@ class Outline(NamedTuple):
         """
         size = len(figure)
         step = window.span / size
-        flow, outside, paint, painted, gain = (window.read(wide, size, WHOLE) for wide in self)
+        flow, outside, paint, painted = (window.read(wide, size, WHOLE) for wide in self)
         line = np.arange(size, dtype=np.float32)
         # Nothing is fetched from beyond the window.
         room = np.minimum(line, line[::-1]) * step + 0.01
@@ -129,5 +127,4 @@ class Outline(NamedTuple):
         painted = np.maximum(painted, 1.5 * (alpha - own) / (alpha + 1)).clip(max=1)
         colour = cv2.cvtColor(moved, cv2.COLOR_RGBA2RGB)
         colour = cv2.blendLinear(cv2.convertScaleAbs(paint.clip(0)), colour, painted, 1 - painted)
-        colour = cv2.multiply(colour, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
         return cv2.merge([colour, cv2.convertScaleAbs(alpha)])

@@ -13,8 +13,6 @@ from enface.portrait.outline import CHANNELS
 
 _MOST_SHIFT = 3.0
 """Centimetres."""
-_MOST_SHADE = 0.4
-"""The logarithm of the largest gain."""
 
 
 class Plan(NamedTuple):
@@ -27,22 +25,16 @@ class Plan(NamedTuple):
     """The distance beyond the finished outline."""
     colours: Tensor
     """Those of the bent draft."""
-    gain: Tensor
-    """Light and shade, on the colours and the paint alike."""
     paint: Tensor
     lacking: Tensor
     """In 0..1: where the bent draft has no colours of its own, so that the paint shows."""
-
-    def drawn(self) -> Tensor:
-        """The finished colours."""
-        return self.gain * (torch.lerp(self.colours, self.paint, self.lacking.detach()) + 1) - 1
 
 
 class OutlineNet(Net):
     """Decides at 128 px; `portrait.outline.Outline` applies that at any size."""
 
     kind = "outline"
-    outputs = ("flow", "outside", "paint", "lacking", "gain")
+    outputs = ("flow", "outside", "paint", "lacking")
     ears: Tensor
 
     def __init__(self) -> None:
@@ -56,7 +48,6 @@ class OutlineNet(Net):
         self.rises = nn.ModuleList([Rise(128, 96), Rise(96, 64), Rise(64, 40), Rise(40, 16)])
         self.coarse_head = head(40, 7, 3)
         self.fine_head = head(16, 4)
-        self.shade_head = head(16, 1, 3)
         y = torch.tensor(wide_frame()[1])
         self.register_buffer("ears", 2 * torch.exp(-((y / 5.5) ** 2)), persistent=False)
 
@@ -73,8 +64,9 @@ class OutlineNet(Net):
         fine = F.pixel_shuffle(self.fine_head(x).float().contiguous(), 2)
 
         # The face and the ears stay where they are, and so does all of a frontal photo.
-        turned = (turn[..., :1, :1] / 0.35).clamp(max=1)
-        free = turned * ((beyond_face + 0.5 - self.ears) / 2.5).clamp(0, 1)
+        free = ((beyond_face + 0.5 - self.ears) / 2.5).clamp(0, 1) * (
+            turn[..., :1, :1] / 0.35
+        ).clamp(max=1)
         flow = free * _MOST_SHIFT * torch.tanh(0.3 * coarse[:, :2])
         bent = warp(torch.cat([colours, outside, missing], 1).contiguous(), flow * 2 / WIDE_SPAN)
         colours, outside, missing = bent.split([3, 1, 1], 1)
@@ -82,15 +74,12 @@ class OutlineNet(Net):
         ripples = outside - resize(smooth, outside)
         cut = coarse[:, 2:3] + 0.5 * fine - torch.sigmoid(2 * coarse[:, 6:] - 1) * ripples
         lacking = torch.maximum(missing, (2.5 * outside).clamp(0, 1))
-        shade = torch.tanh(resize(self.shade_head(x).float().contiguous(), draft))
-        gain = torch.exp(_MOST_SHADE * turned * (2 * beyond_face + 0.4).clamp(0, 1) * shade)
-        paint = colours + 0.3 * coarse[:, 3:6]
-        return Plan(flow, cut, outside + cut, colours, gain, paint, lacking)
+        return Plan(flow, cut, outside + cut, colours, colours + 0.3 * coarse[:, 3:6], lacking)
 
-    def forward(self, draft: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, draft: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """For `Draft.maps`, N x 128 x 128 x 7: the parts of `Plan` that `outputs` names."""
         plan = self.plan(draft)
-        return tuple(getattr(plan, name) for name in self.outputs)
+        return plan.flow, plan.outside, plan.paint, plan.lacking
 
     def example(self) -> Inputs:
         return {"draft": (torch.zeros(1, WIDE, WIDE, CHANNELS), {})}

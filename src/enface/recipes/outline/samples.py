@@ -13,11 +13,11 @@ from enface.data.teacher_labels.prepared import Prepared
 from enface.matting.edges import spread_colours
 from enface.portrait.compose import Composition
 from enface.portrait.maps import ramp, wide_frame
-from enface.portrait.outline import FAR, Draft, beyond_bust
+from enface.portrait.outline import Draft, beyond_bust
 from enface.portrait.profile import profile_draft
 from enface.portrait.projection import WORK
 from enface.portrait.seen import Seen
-from enface.recipes.outline.spoil import reshaped, spoilt
+from enface.recipes.outline.spoil import spoilt
 
 _KINDS = {
     "pair": (900, 0.3),
@@ -25,8 +25,6 @@ _KINDS = {
     "profile pair": (400, 0.15),
     "turned profile": (700, 0.15),
     "spoilt": (0, 1.0),
-    "lone": (2000, 0.15),
-    "lone profile": (400, 0.1),
 }
 """Each kind's number of drafts, and how far those are bent.
 
@@ -37,9 +35,7 @@ _FRONTAL = 15
 
 
 class OutlineSamples(Samples):
-    """The truth is six wide maps: RGB, the distance beyond the outline, the trust in both, and the
-    distance beyond the face.
-    """
+    """The truth is five wide maps: RGB, the distance beyond the outline, and the trust in both."""
 
     def __init__(self, data: Prepared, shares: Shares) -> None:
         self.data, self.shares = data, shares
@@ -53,8 +49,6 @@ class OutlineSamples(Samples):
         self._pick_sides = {
             "pair": Picker(data, paired * (abs(data.turn - 38) < 22), shares),
             "profile pair": Picker(data, paired * (data.turn > 62), shares),
-            "lone": Picker(data, ramp(data.turn, 10, 30) * (data.turn < 60), {"portraits": 1}),
-            "lone profile": Picker(data, data.turn > 62, {"portraits": 0.2, "fairface": 0.8}),
         }
 
     def draw(self, rng: Generator) -> Sample:
@@ -66,12 +60,8 @@ class OutlineSamples(Samples):
             draft = _mirrored(self._truth(front), flipped)._replace(turn=turn)
         else:
             draft, front, flipped = self._draft(kind, int(rng.integers(count)))
-        if not (paired := "lone" not in kind):
-            front = self._pick_frontal(rng)
         truth = _mirrored(self._truth(front), flipped)
-        if paired or rng.random() < 0.3:
-            draft = spoilt(draft, self.data.scenes, rng, bend * min(draft.turn / 40, 1.25))
-        draft, truth = reshaped([draft, truth], rng)
+        draft = spoilt(draft, self.data.scenes, rng, bend * min(draft.turn / 40, 1.25))
         both = np.hstack([augment.colour(x.figure) for x in (draft, truth)])
         if rng.random() < 0.4:
             both = cv2.GaussianBlur(both, (0, 0), rng.uniform(0.4, 0.9))
@@ -81,26 +71,14 @@ class OutlineSamples(Samples):
         guessed = np.maximum(ramp(wide_frame()[1], 6, 10), ramp(beyond_bust(), 3, 6))
         trust = 1 - truth.missing * (0.95 - 0.17 * guessed)
         colours = true.transpose(2, 0, 1) / np.float32(127.5) - 1
-        face = truth.beyond_face.clip(-FAR, FAR)
-        return {
-            "draft": draft.maps(),
-            "truth": np.stack([*colours, truth.outside(), trust, face]),
-            "paired": np.array(paired),
-            "jitter": augment.jitter(rng, 0.04),
-            "softness": rng.random(2),
-            "backdrop": rng.uniform(-0.3, 0.9) + rng.normal(0, 0.05, 3),
-        }
+        return {"draft": draft.maps(), "truth": np.stack([*colours, truth.outside(), trust])}
 
     def _draft(self, kind: str, number: int) -> tuple[Draft, int, bool]:
         """A composed draft, its truth's tile, and whether the draft is mirrored."""
         if (kind, number) not in self._drafts:
-            rng, data = np.random.default_rng([self.seed, number, [*_KINDS].index(kind)]), self.data
-            if "lone" in kind:
-                front = self._pick_frontal(rng)
-                pick = self._pick_sides[kind] or self._pick_frontal
-                photo = Photo.taken(data, pick(rng), rng, 0.3)
-            elif self._pick_sides.get(kind):
-                index = self._pick_sides[kind](rng)
+            rng, data = np.random.default_rng([self.seed, number, len(kind)]), self.data
+            if pick := self._pick_sides.get(kind):
+                index = pick(rng)
                 front = self._fronts[int(data.labels.sitting[index])]
                 photo = Photo.taken(data, index, rng, 0.7)
             else:

@@ -64,14 +64,6 @@ def spoilt(draft: Draft, scenes: Pixels, rng: Generator, bend: float) -> Draft:
     return _cropped(draft, rng) if has["crop"] else draft
 
 
-def reshaped(drafts: list[Draft], rng: Generator) -> list[Draft]:
-    """All given one other build, alike on both sides, so that no one can be learnt by heart."""
-    bend = augment.smooth_noise(WIDE, 6, rng, 2)
-    bend = 0.35 * (bend + bend[:, ::-1] * np.array([-1, 1], np.float32))
-    bend *= ramp(drafts[0].beyond_face, -0.5, 4)[..., None]
-    return [_moved(draft, np.dstack(wide_frame()) + bend) for draft in drafts]
-
-
 def _bump(centre: tuple[float, float], radius: float) -> Floats:
     x, y = wide_frame()
     return np.exp(-((x - centre[0]) ** 2 + (y - centre[1]) ** 2) / radius**2)
