@@ -70,10 +70,9 @@ class Realism(nn.Module):
         return dict(zip(("adversarial", "discriminator"), losses, strict=True))
 
 
-def jittered(image: Tensor, jitter: Tensor, zoom: float = 1) -> Tensor:
-    """Images moved by N x 2 x 3 changes to the identity matrix, in half frames, and enlarged."""
-    sides = (round(zoom * side) for side in image.shape[2:])
-    y, x = (torch.linspace(-1, 1, side, device=image.device) for side in sides)
+def nudged(image: Tensor, jitter: Tensor) -> Tensor:
+    """Images moved by N x 2 x 3 changes to the identity matrix, in half frames."""
+    y, x = (torch.linspace(-1, 1, side, device=image.device) for side in image.shape[2:])
     across, down, shift = (jitter + torch.eye(2, 3, device=image.device))[:, None, None].unbind(4)
     grid = across * x[:, None] + down * y[:, None, None] + shift
     return F.grid_sample(image, grid, "bilinear", "border", align_corners=True)

@@ -12,7 +12,7 @@ from enface.nets.layers import from_bytes
 from enface.portrait.regions import FACE, FOREHEAD, WHOLE_FACE
 from enface.recipes.portrait.net import Plan, PortraitNet, crisp, on_backdrop, prior, render
 from enface.recipes.portrait.samples import PortraitSamples
-from enface.training.losses import Likeness, Realism, detail, jittered, weighted
+from enface.training.losses import Likeness, Realism, detail, nudged, weighted
 from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 
@@ -85,7 +85,7 @@ class PortraitTask(Task):
         cut_out, inside = crisp(plan.matte_logit).detach(), maps.cues[:, 2:3]
         judged = maps.known * maps.sampled * maps.matte * cut_out
         faces = (
-            jittered((judged * x)[WHOLE_FACE.at()], batch["jitter"]) for x in (figure, maps.truth)
+            nudged((judged * x)[WHOLE_FACE.at()], batch["jitter"]) for x in (figure, maps.truth)
         )
         return {
             **_against_the_truth(figure, plan, maps),
@@ -119,7 +119,7 @@ class PortraitTask(Task):
         real = on_backdrop(maps.truth, maps.matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), maps.known * maps.sampled)
         fake = torch.lerp(_without_pose(figure, cut_out, maps), fake, maps.paired)
-        fake, real = (jittered(x[FACE.at()], batch["jitter"]) for x in (fake, real))
+        fake, real = (nudged(x[FACE.at()], batch["jitter"]) for x in (fake, real))
         photo = F.interpolate(from_bytes(batch["photo"]), real.shape[2:], mode="bilinear")
         (drawn, true), features = self.likeness(fake, torch.lerp(photo, real, maps.paired))
         # A side view's embedding loses what all side views have in common.
