@@ -2,6 +2,7 @@ import json
 import os
 from fractions import Fraction
 from pathlib import Path
+from unittest import mock
 
 import av
 import numpy as np
@@ -82,8 +83,12 @@ def step_on_meta(task, batch):
     """Torch's `meta` device, like a GPU, refuses a tensor that was left on the CPU."""
     # A set's number of views is read as a number, which `meta` does not hold.
     batch = {name: x if name == "count" else x.to("meta") for name, x in batch.items()}
-    total = sum(task.to("meta")(batch).values())
-    total.backward()
+    with (  # It has no autocast, and cannot count a mask's values.
+        mock.patch("torch.autocast"),
+        mock.patch("torch.fx.experimental._config.meta_nonzero_assume_all_nonzero", True),
+    ):
+        total = sum(task.to("meta")(batch).values())
+        total.backward()
     assert total.is_meta
     assert any(weight.grad is not None for weight in task.net.parameters())
 

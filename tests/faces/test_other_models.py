@@ -1,6 +1,8 @@
 """Other makers' recognisers and detectors, from files in their layouts."""
 
+import hashlib
 import importlib.util
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +24,7 @@ from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
 from enface.faces.other_detectors import Scrfd
 from enface.faces.recogniser import Recogniser
-from enface.faces.recogniser_records import choose
+from enface.faces.recogniser_records import RECORDS, choose
 from enface.media.read import read_image
 from enface.nets.frozen import Frozen
 from enface.nets.layers import from_bytes
@@ -231,6 +233,9 @@ def test_a_hub_model_is_fetched_by_name_and_checked(tmp_path, monkeypatch):
     monkeypatch.setattr(
         huggingface_hub, "hf_hub_download", lambda *a, **_: asked.append(a[0]) or file
     )
+    record = RECORDS["auraface"]
+    pinned = replace(record.file, sha256=hashlib.sha256(b"something else").hexdigest())
+    monkeypatch.setitem(RECORDS, "auraface", replace(record, file=pinned))
     assert choose("auraface").path == file
     with pytest.raises(enface.ModelError, match="not the file"):
         choose("sface")
