@@ -1,11 +1,12 @@
 """Carry prepared data, and wheels, to a machine with no network, and train there in short legs.
 
     python scripts/pack.py make PREPARED PACK [--megabytes 30] [--wheel NAME ...]
+    python scripts/pack.py collect PACK WORK
     python scripts/pack.py train PACK WORK PRESET [--minutes 9] [-- OPTIONS OF enface train]
 
-`make` writes numbered volumes of at most the given size. `train` unpacks the volumes that it finds
-into WORK, so they may arrive one at a time. Once it has them all, it trains on all cores until the
-time is up, and the same command goes on from there. The run is in WORK/run.
+`make` writes numbered volumes of at most the given size. `collect` copies those that it finds into
+WORK, so they may arrive one at a time, and unpacks them once it has all. `train` does so too, and
+then trains on all cores until the time is up; the same command goes on from there, in WORK/run.
 """
 
 import argparse
@@ -18,41 +19,63 @@ import tempfile
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+import cv2
 import numpy as np
+import safetensors.numpy
 from PIL import Image
 
-ARRAYS = ("tiles.npy", "parts.npy", "scenes.npy")
+ALPHA_QUALITY = {"roughs.npy": 70, "rough_cues.npy": 70}
+"""The retouch network learns from these edges. Other arrays get 30."""
 WHEELS = ("pillow-heif", "pydantic", "pydantic-core", "annotated-types", "typing-inspection")
 PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64")
 SOURCE = Path(__file__).parents[1] / "src"
 
 
-def webp(pixels, quality):
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "WEBP", quality=quality, alpha_quality=30, exact=True)
+def webp(name, quality, pixels):
+    file, alpha = io.BytesIO(), ALPHA_QUALITY.get(name, 30)
+    Image.fromarray(pixels).save(file, "WEBP", quality=quality, alpha_quality=alpha, exact=True)
     return file.getvalue()
+
+
+def resnet_stages(path):
+    """The layers that the discriminators use, in 16 bits: an eighth of the file."""
+    weights = safetensors.numpy.load_file(path)
+    used = {name: x for name, x in weights.items() if not name.startswith(("layer4", "fc"))}
+    halved = {name: x.astype(np.float16) for name, x in used.items() if x.ndim == 4}
+    return safetensors.numpy.save(used | halved)
+
+
+def rounded_labels(path):
+    """With landmarks to a 64th of a pixel, which deflate to a third of their size."""
+    with safetensors.safe_open(path, "numpy") as file:
+        arrays, notes = safetensors.numpy.load_file(path), file.metadata()
+    rounded = {
+        name: np.round(64 * arrays[name]) / 64 for name in arrays.keys() & {"points", "eyes"}
+    }
+    return safetensors.numpy.save(arrays | rounded, notes)
 
 
 def archive(prepared, wheels, quality):
     """One zip of everything, with each picture of the arrays as WebP."""
-    from enface.data.teacher_labels.prepared import RESNET  # `train` must start without enface.
-    from enface.zoo.hub import RESNET_FILE
+    # `train` must start without enface.
+    from enface.data.teacher_labels.prepared import LABELS, RESNET, Prepared
 
     file, shapes = io.BytesIO(), {}
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as pack, ThreadPoolExecutor() as pool:
-        for path in sorted(prepared.iterdir()):
-            if path.name not in ARRAYS:
+        for path in sorted(set(prepared.iterdir()) - {prepared / RESNET, prepared / LABELS}):
+            if path.suffix != ".npy":
                 pack.write(path, f"data/{path.name}")
                 continue
             array = np.load(path, mmap_mode="r")
             shapes[path.name] = array.shape
-            for index, picture in enumerate(pool.map(lambda x: webp(x, quality), array)):
+            for index, picture in enumerate(pool.map(partial(webp, path.name, quality), array)):
                 pack.writestr(f"{path.name}/{index}", picture)
-        if not (prepared / RESNET).exists():
-            pack.write(RESNET_FILE.fetch(), f"data/{RESNET}")
+        pack.writestr(f"data/{LABELS}", rounded_labels(prepared / LABELS))
+        pack.writestr(f"data/{RESNET}", resnet_stages(Prepared(prepared).resnet()))
         for wheel in wheels.iterdir():
             pack.write(wheel, f"wheels/{wheel.name}")
         pack.writestr("shapes.json", json.dumps(shapes))
@@ -81,19 +104,20 @@ def unpack(volumes, work):
             array = np.lib.format.open_memmap(work / "data" / name, "w+", np.uint8, tuple(shape))
 
             def read(index, name=name, array=array):
-                picture = Image.open(io.BytesIO(pack.read(f"{name}/{index}")))
-                array[index] = picture.convert("RGBA" if array.shape[3] == 4 else "RGB")
+                # Pillow would decode on one core only.
+                content = np.frombuffer(pack.read(f"{name}/{index}"), np.uint8)
+                picture = cv2.imdecode(content, cv2.IMREAD_UNCHANGED)
+                array[index] = cv2.cvtColor(picture, cv2.COLOR_BGRA2RGBA)[..., : array.shape[3]]
 
             with ThreadPoolExecutor() as pool:
                 list(pool.map(read, range(len(array))))
-            array.flush()
     if wheels := list(work.glob("wheels/*.whl")):
         pip("install", "--no-index", "--no-deps", "--upgrade", "--target", work / "site", *wheels)
     (work / "unpacked").touch()
 
 
-def train(options):
-    work, end = options.work, time.monotonic() + 60 * options.minutes
+def collect(options):
+    work = options.work
     work.mkdir(parents=True, exist_ok=True)
     if not (work / "unpacked").exists():
         for path in options.pack.glob("volume-*"):
@@ -102,6 +126,11 @@ def train(options):
         if not volumes or len(volumes) < int(volumes[0].name[-3:]):
             sys.exit(f"{work}: has {len(volumes)} volumes, and waits for the rest")
         unpack(volumes, work)
+
+
+def train(options):
+    work, end = options.work, time.monotonic() + 60 * options.minutes
+    collect(options)
     command = [sys.executable, "-m", "enface", "train", options.preset, "--data", work / "data"]
     command += ["-o", work / "run", "--workers", str(max(0, os.cpu_count() - 1)), "--minutes"]
     command += [str(max(0.01, (end - time.monotonic()) / 60)), *options.rest]
@@ -117,7 +146,7 @@ def pip(*arguments):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     verbs = parser.add_subparsers(required=True)
-    maker, trainer = verbs.add_parser("make"), verbs.add_parser("train")
+    maker, collector, trainer = map(verbs.add_parser, ("make", "collect", "train"))
     maker.add_argument("prepared", type=Path)
     maker.add_argument("pack", type=Path)
     maker.add_argument("--megabytes", type=float, default=30)
@@ -125,8 +154,10 @@ if __name__ == "__main__":
     maker.add_argument("--python", default="3.12", help="the other machine's version")
     maker.add_argument("--wheel", action="append", help=f"in place of {WHEELS}; '' for none")
     maker.set_defaults(act=make)
-    trainer.add_argument("pack", type=Path)
-    trainer.add_argument("work", type=Path)
+    for verb in (collector, trainer):
+        verb.add_argument("pack", type=Path)
+        verb.add_argument("work", type=Path)
+    collector.set_defaults(act=collect)
     trainer.add_argument("preset")
     trainer.add_argument("--minutes", type=float, default=9)
     trainer.set_defaults(act=train)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,7 +41,6 @@ from enface.zoo.models import Models
 MIN_SIZE, SIZE, MAX_SIZE = 32, 256, 2048
 _DEFECT = "too hard to turn or cut out cleanly"
 Model = str | os.PathLike[str] | None
-P = TypeVar("P", bound=Portrait)
 
 
 def generator_of(models: Models, finder: Finder, workers: int = 1) -> Generator:
@@ -67,8 +66,8 @@ class Frontalizer:
     """Loads the networks once, for any number of photos. Threads can share one, and it pickles.
 
     Args:
-        model: A folder made by `enface train`, or an exported file. Networks that it lacks are
-            the shipped ones.
+        model: "pft-gan" or "set-unet", a folder made by `enface train`, or an exported file.
+            Networks that it lacks are the shipped ones.
         size: The portrait's width and height, from 32 to 2048 pixels.
         device: "cpu", or "cuda" with the onnxruntime-gpu package.
         threads: Threads for each network call; 0 means one for each core.
@@ -80,6 +79,8 @@ class Frontalizer:
         gaze: With "natural", eye contact in the photo stays eye contact. "camera" gives it to
             everyone, and "keep" leaves the eyes as they lie in the head.
         keep_pose: Crop, level and matte the head without turning it. A set gives its best view.
+        retouch: Repaint the seams and smears that turning leaves. Without it, more of a portrait
+            is the photo's own pixels, and it is made sooner.
 
     Example:
         >>> frontalizer = Frontalizer(size=512)
@@ -98,6 +99,7 @@ class Frontalizer:
         framing: str = USUAL.framing,
         gaze: str = USUAL.gaze,
         keep_pose: bool = False,
+        retouch: bool = USUAL.retouch,
     ) -> None:
         if not isinstance(size, int | np.integer) or not MIN_SIZE <= size <= MAX_SIZE:
             raise ValueError(
@@ -113,20 +115,23 @@ class Frontalizer:
         self._recogniser = cache(partial(_recogniser_of, models))
         others = model, size, device, 1, detector, 1, min_confidence
         self._single_threaded = cache(partial(Frontalizer, *others))
-        style = Style(framing, gaze, keep_pose)
+        style = Style(framing, gaze, keep_pose, retouch)
         self.generator = generator_of(models, finder, self._workers).styled(style)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        style = self.generator.style
-        return type(self), (*self._arguments, style.framing, style.gaze, style.keep_pose)
+        return type(self), (*self._arguments, *self.generator.style.options)
 
     def styled(
-        self, framing: str = USUAL.framing, gaze: str = USUAL.gaze, keep_pose: bool = False
+        self,
+        framing: str = USUAL.framing,
+        gaze: str = USUAL.gaze,
+        keep_pose: bool = False,
+        retouch: bool = USUAL.retouch,
     ) -> "Frontalizer":
-        """A frontalizer with these three options, which shares this one's networks."""
+        """A frontalizer with these options, which shares this one's networks."""
         other = object.__new__(type(self))
         vars(other).update(vars(self))
-        other.generator = self.generator.styled(Style(framing, gaze, keep_pose))
+        other.generator = self.generator.styled(Style(framing, gaze, keep_pose, retouch))
         return other
 
     @property
@@ -184,9 +189,7 @@ class Frontalizer:
         """
         if isinstance(images, str | bytes) or getattr(images, "shape", ())[2:] in ((3,), (4,)):
             raise TypeError("map takes several images; give one to frontalize")
-        single = self._single_threaded()
-        style = self.generator.style
-        portray = single.styled(style.framing, style.gaze, style.keep_pose).frontalize
+        portray = self._single_threaded().styled(*self.generator.style.options).frontalize
 
         def attempt(image: ImageSource) -> Portrait | EnfaceError:
             try:
@@ -223,7 +226,7 @@ class Frontalizer:
                 f"{MOST_PASTED_TURN}, a frontal face does not fit it"
             )
         size = int(np.clip(SPAN * head.scale, MIN_SIZE, MAX_SIZE))
-        fixed = self.styled("fixed", self.generator.style.gaze, self.generator.style.keep_pose)
+        fixed = self.styled("fixed", *self.generator.style.options[1:])
         portrait = _raised(fixed._portray(image, photo, heads, face, size))
         whole = pasted(photo.whole, head, portrait.drawing.image, portrait.layers.landmarks)
         return replace(portrait, image=Image.fromarray(whole), finish=None)
@@ -369,13 +372,13 @@ class Frontalizer:
         )
 
 
-def _raised(outcome: P | UnusableFaceError) -> P:
+def _raised[P: Portrait](outcome: P | UnusableFaceError) -> P:
     if isinstance(outcome, UnusableFaceError):
         raise outcome
     return outcome
 
 
-def _usable(outcomes: Sequence[P | UnusableFaceError]) -> list[P]:
+def _usable[P: Portrait](outcomes: Sequence[P | UnusableFaceError]) -> list[P]:
     portraits = [x for x in outcomes if not isinstance(x, UnusableFaceError)]
     if not portraits:
         _raised(outcomes[0])

@@ -4,10 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-R = TypeVar("R")
 Track = Callable[[Iterable[Any]], Iterable[Any]]
 """Passes items on, and may show progress."""
 _MAX_DEFAULT_WORKERS = 8
@@ -22,7 +20,7 @@ def default_workers() -> int:
     return min(cores(), _MAX_DEFAULT_WORKERS)
 
 
-def in_order(work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+def in_order[T, R](work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
     """As `map`. Only a few items are under way at a time, so memory does not grow with them."""
     if workers == 1:
         yield from map(work, items)

@@ -27,6 +27,7 @@ def frontalize(
     framing: str = USUAL.framing,
     gaze: str = USUAL.gaze,
     keep_pose: bool = False,
+    retouch: bool = USUAL.retouch,
     box: ArrayLike | None = None,
     landmarks: ArrayLike | None = None,
 ) -> Portrait:
@@ -38,7 +39,7 @@ def frontalize(
     Example:
         >>> frontalize("photo.jpg").save("front.png")
     """
-    frontalizer = _loaded(model, size, device).styled(framing, gaze, keep_pose)
+    frontalizer = _loaded(model, size, device).styled(framing, gaze, keep_pose, retouch)
     return frontalizer.frontalize(image, face, box, landmarks)
 
 
@@ -51,6 +52,7 @@ def fuse(
     device: str = "cpu",
     framing: str = USUAL.framing,
     gaze: str = USUAL.gaze,
+    retouch: bool = USUAL.retouch,
     same_person: bool = False,
 ) -> FusedPortrait:
     """One frontal portrait from photos, videos and folders of a person. See `Frontalizer.fuse`.
@@ -58,4 +60,5 @@ def fuse(
     Example:
         >>> fuse(["left.jpg", "right.jpg", "clip.mp4"]).save("front.png")
     """
-    return _loaded(model, size, device).styled(framing, gaze).fuse(images, like, same_person)
+    frontalizer = _loaded(model, size, device).styled(framing, gaze, retouch=retouch)
+    return frontalizer.fuse(images, like, same_person)

@@ -40,9 +40,7 @@ from enface.training.losses import adversarial
 from enface.training.optimiser import Optimiser
 from enface.training.settings import Settings
 from enface.zoo.hub import digest_of
-from enface.zoo.models import SHIPPED, Models
-
-OWN = ("detector", "geometry", "matte", "eyes", "portrait", "outline", "fusion", "recogniser")
+from enface.zoo.models import KINDS, SHIPPED, Models
 
 
 def task_of(name, data):
@@ -127,7 +125,7 @@ def data(tmp_path_factory, finder):
     return prepared.Prepared(folder)
 
 
-@pytest.mark.parametrize("name", OWN)
+@pytest.mark.parametrize("name", KINDS)
 def test_a_sample_depends_only_on_its_number(data, name):
     first, second = (task_of(name, data).samples for _ in range(2))
     for number in range(25):
@@ -146,7 +144,7 @@ def test_a_turned_head_shows_the_pose_of_its_label(data, finder, seed):
     assert head.angles == pytest.approx(shot.head.angles, abs=0.2)
 
 
-@pytest.mark.parametrize("name", OWN)
+@pytest.mark.parametrize("name", KINDS)
 def test_the_shipped_weights_load_into_torch_and_agree(data, name):
     task = task_of(name, data).eval()
     load_weights(task.net, SHIPPED / f"{name}.onnx")
@@ -170,7 +168,7 @@ def test_the_shipped_weights_load_into_torch_and_agree(data, name):
         np.testing.assert_allclose(ours, theirs, atol=1 if ours.dtype == np.uint8 else 0.01)
 
 
-@pytest.mark.parametrize("name", OWN)
+@pytest.mark.parametrize("name", KINDS)
 def test_a_fine_tuned_run_works_as_a_model(data, name, tmp_path):
     options = "--init shipped --steps 2 --batch-size 4 --rate 1e-4"
     result = command("train", name, "--data", data.folder, "-o", tmp_path, options)
@@ -278,7 +276,7 @@ def test_the_built_in_recogniser_runs_on_another_device():
     assert recogniser.read(torch.zeros(2, 3, 128, 128, device="meta"))[1].is_meta
 
 
-@pytest.mark.parametrize("name", OWN)
+@pytest.mark.parametrize("name", KINDS)
 def test_a_step_runs_on_another_device(data, name):
     task = task_of(name, data)
     step_on_meta(task, torch.utils.data.default_collate([task.samples[n] for n in range(4)]))
@@ -383,7 +381,9 @@ def test_the_whole_recipe_at_a_tiny_size(tmp_path):
 
     save_file(layouts_of_makers.resnet18(), out / prepared.RESNET)
     options = "--init shipped --steps 1 --batch-size 2 --rate 1e-4 -o", tmp_path / "final"
-    assert [command("train", x, "--data", out, *options).exit_code for x in OWN] == [0] * len(OWN)
-    assert sorted(Models(tmp_path / "final").own) == sorted(OWN)
+    assert [command("train", x, "--data", out, *options).exit_code for x in KINDS] == [0] * len(
+        KINDS
+    )
+    assert sorted(Models(tmp_path / "final").own) == sorted(KINDS)
     own, shipped = (enface.frontalize(SIDE, model=x).image for x in (tmp_path / "final", None))
     assert 0 < difference(own, shipped) < 12

@@ -26,6 +26,7 @@ from enface.cli.options import (
     LikeOption,
     ModelOption,
     OverwriteOption,
+    RetouchOption,
     SamePersonOption,
     SetArgument,
     SizeOption,
@@ -51,6 +52,7 @@ def fuse(
     size: SizeOption = 256,
     framing: FramingOption = USUAL.framing,
     gaze: GazeOption = USUAL.gaze,
+    retouch: RetouchOption = USUAL.retouch,
     background: BackgroundOption = PLAIN,
     crop: CropOption = None,
     explain: ExplainOption = False,
@@ -72,7 +74,7 @@ def fuse(
     if all_faces + bool(like) + same_person > 1:
         raise typer.BadParameter("give only one of --like, --all-faces and --same-person")
     shared.check_size(size, crop)
-    style = shared.checked(Style, framing=framing, gaze=gaze)
+    style = shared.checked(Style, framing=framing, gaze=gaze, retouch=retouch)
     order = shared.checked(
         Order,
         same_person=same_person,

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import typer
@@ -20,10 +20,8 @@ from enface.pool import cores, default_workers
 from enface.portrait.drawing import Style
 from enface.portrait.result import CROPS
 
-T = TypeVar("T")
 
-
-def checked(kind: Callable[..., T], **options: Any) -> T:
+def checked[T](kind: Callable[..., T], **options: Any) -> T:
     """An `Order` or a `Style` of these options, or a usage error."""
     try:
         return kind(**options)
@@ -69,7 +67,7 @@ def load(
     threads = max(1, cores() // (at_a_time * within))
     cv2.setNumThreads(threads)
     frontalizer = Frontalizer(model, size, device, threads, detector, within, min_confidence)
-    return frontalizer.styled(style.framing, style.gaze, style.keep_pose), at_a_time
+    return frontalizer.styled(*style.options), at_a_time
 
 
 def carry_out(

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
 from enface.errors import EnfaceError
 from enface.frontalizer import MAX_SIZE, MIN_SIZE
 
-T = TypeVar("T")
 STREAM = Path("-")
 """Standard input or output."""
 
@@ -26,7 +25,7 @@ class Device(StrEnum):
 ModelOption = Annotated[
     Path | None,
     typer.Option(
-        help="A folder made by `enface train`, or an exported file.",
+        help="pft-gan, set-unet, a folder made by `enface train`, or an exported file.",
         show_default="the shipped networks",
     ),
 ]
@@ -75,6 +74,9 @@ FramingOption = Annotated[
 GazeOption = Annotated[
     str, typer.Option(help="natural keeps eye contact, camera gives it, keep leaves the eyes.")
 ]
+RetouchOption = Annotated[
+    bool, typer.Option(help="Repaint the seams and smears that turning leaves.")
+]
 CropOption = Annotated[
     str | None, typer.Option(help="`arcface` gives the 112 px crop that recognisers take.")
 ]
@@ -115,7 +117,7 @@ def emit(line: str | bytes) -> None:
         raise typer.Exit(1) from error
 
 
-def track(items: Iterable[T], total: int | None = None) -> Iterable[T]:
+def track[T](items: Iterable[T], total: int | None = None) -> Iterable[T]:
     """With a progress bar, on a terminal."""
     if total == 1 or not sys.stderr.isatty():
         yield from items

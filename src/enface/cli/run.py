@@ -25,6 +25,7 @@ from enface.cli.options import (
     JsonOption,
     ModelOption,
     OverwriteOption,
+    RetouchOption,
     SizeOption,
     WorkersOption,
     emit,
@@ -73,6 +74,7 @@ def run(
     keep_pose: Annotated[
         bool, typer.Option("--keep-pose", help="Crop, level and matte, without turning the head.")
     ] = False,
+    retouch: RetouchOption = USUAL.retouch,
     background: BackgroundOption = PLAIN,
     crop: CropOption = None,
     paste: Annotated[
@@ -103,7 +105,7 @@ def run(
     if paste and (keep_pose or framing != USUAL.framing):
         raise typer.BadParameter("--paste goes with neither --keep-pose nor --framing")
     shared.check_size(size, crop)
-    style = shared.checked(Style, framing=framing, gaze=gaze, keep_pose=keep_pose)
+    style = shared.checked(Style, framing=framing, gaze=gaze, retouch=retouch, keep_pose=keep_pose)
     order = shared.checked(
         Order,
         face=face or 1,

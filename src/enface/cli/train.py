@@ -85,7 +85,7 @@ def train(
         str,
         typer.Argument(
             help="pft-gan, set-unet, vgg-simplex, portrait, fusion, detector, geometry, matte, "
-            "eyes, outline or recogniser."
+            "eyes, outline, retouch or recogniser."
         ),
     ],
     data: Annotated[list[str] | None, _setting(f"{DATA_HELP} Or a prepared folder.")] = None,
@@ -105,6 +105,12 @@ def train(
     workers: Annotated[int | None, _setting("Extra processes that make samples.")] = None,
     save_steps: Annotated[int | None, _setting("Steps between checkpoints.")] = None,
     minutes: Annotated[float | None, _setting("Save and stop after this long.")] = None,
+    finish: Annotated[
+        bool | None, _setting("Let the rate fall to its end within --minutes.", "--finish")
+    ] = None,
+    cuda_graph: Annotated[
+        bool | None, _setting("Record one step on a GPU, and replay it.", "--cuda-graph")
+    ] = None,
     validate_on: Annotated[
         str | None, _setting("Other people, to score each save on. The best goes to RUN/best.")
     ] = None,
@@ -123,6 +129,9 @@ def train(
         float | None, _setting("The pixel loss's weight.", panel=_PAPERS)
     ] = None,
     adversarial: Annotated[float | None, _setting("The GAN loss's weight.", panel=_PAPERS)] = None,
+    loss_network: Annotated[
+        str | None, _setting("The recogniser in the losses.", panel=_PAPERS)
+    ] = None,
     encoder: Annotated[
         list[str] | None, _setting("A recogniser; repeat for more.", panel=_PFT)
     ] = None,
@@ -134,7 +143,6 @@ def train(
     attention: Annotated[
         bool | None, _setting("Or a plain mean.", "--attention/--no-attention", panel=_SET)
     ] = None,
-    loss_network: Annotated[str | None, _setting("A recogniser.", panel=_SET)] = None,
     feature_matching: Annotated[float | None, _setting("Its weight.", panel=_SET)] = None,
     triplet: Annotated[float | None, _setting("The triplet loss's weight.", panel=_SET)] = None,
     margin: Annotated[float | None, _setting("The triplet loss's margin.", panel=_SET)] = None,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,9 @@ from enface.faces.head import Head
 from enface.faces.surface import MeanHead
 
 TILE, TILE_SPAN = 288, 42.0
-T_co = TypeVar("T_co", covariant=True)
 
 
-class Indexed(Protocol, Generic[T_co]):
+class Indexed[T_co](Protocol):
     """Anything that gives one value for a tile's number."""
 
     def __getitem__(self, index: int, /) -> T_co: ...

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,8 +31,6 @@ _SIZE = 256
 MOST_TURN = 25
 """Degrees. A face that is turned further is not frontal."""
 _POOL_YAWS = np.radians([20, 40, 60])
-T = TypeVar("T")
-R = TypeVar("R")
 Aligned = tuple[Pyramid, Floats]
 """An image and its five points."""
 
@@ -82,7 +80,7 @@ class Evaluator:
         model = self.models.get(row)
         return None if model is None else self.critics[critic].choice.lineage in model.lineages
 
-    def each(self, work: Callable[[T], R], things: Iterable[T]) -> Iterator[R]:
+    def each[T, R](self, work: Callable[[T], R], things: Iterable[T]) -> Iterator[R]:
         """As `map`, on all cores and with progress."""
         return iter(self.track(in_order(work, things, default_workers())))
 

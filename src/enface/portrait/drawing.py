@@ -31,6 +31,7 @@ class Style:
     framing: str = "head"
     gaze: str = "natural"
     keep_pose: bool = False
+    retouch: bool = False
     steady: bool = False
     """Whether the framing's usual window is taken as it is, as the frames of a video need."""
 
@@ -40,6 +41,11 @@ class Style:
                 raise ValueError(f"a {name} is one of {', '.join(choices)}, not {choice!r}")
         if self.keep_pose and self.gaze == "camera":
             raise ValueError("a head that keeps its pose keeps its gaze too")
+
+    @property
+    def options(self) -> tuple[str, str, bool, bool]:
+        """As `Frontalizer.styled` takes them."""
+        return self.framing, self.gaze, self.keep_pose, self.retouch
 
     def detail(self, size: int) -> float:
         """The pixels a centimetre that a portrait of `size` has, in its usual window."""
@@ -116,10 +122,14 @@ class Generator(Protocol):
     """Encodes each view, combines them, and decodes one portrait. A photo is a set of one."""
 
     most_views: int
-    digest: str
     lineages: Sequence[str]
     """Of the recognisers that it was trained with."""
     style: Style
+
+    @property
+    def digest(self) -> str:
+        """Of the networks that draw."""
+        ...
 
     def styled(self, style: Style) -> "Generator":
         """The same networks, drawing in another style."""

@@ -9,7 +9,6 @@ import numpy as np
 from enface.arrays import Floats
 from enface.faces.crop import transform, zooming
 from enface.portrait.maps import WHOLE, Window, ramp, wide_frame
-from enface.portrait.outline import Outline
 from enface.portrait.projection import Projection
 from enface.portrait.surround import Surround
 
@@ -24,7 +23,8 @@ class Mapping:
     view: Projection
     surround: Surround | None
     """None for a profile."""
-    outline: Outline
+    flow: Floats
+    """A wide map of the shifts by which the composed portrait was finished."""
     window: Window
     size: int
     to_source: Floats
@@ -60,8 +60,7 @@ class Mapping:
         """For each pixel of the portrait at `_SIDE`: the photo's (x, y), and how hidden that is."""
         cues = self.view.cues
         hidden = np.maximum(ramp(cues[..., 1], 0, 0.5), ramp(cues[..., 0], 0.15, 0))
-        # Read through the outline's flow, as the portrait's colours are.
-        at = self.window.read(np.dstack(wide_frame()) + self.outline.flow, _SIDE, WHOLE)
+        at = self.window.read(np.dstack(wide_frame()) + self.flow, _SIDE, WHOLE)
         grid = _sampled(np.dstack([self.view.grid, hidden]), Window(), at)
         if around := self.surround:
             wide = np.dstack([around.grid, around.hidden, ramp(around.beyond_face, -0.5, 1)])

@@ -51,6 +51,19 @@ class Window:
 FRAME, WHOLE = Window(), Window(-WIDE_SPAN / 2, WIDE_SPAN)
 
 
+def shifted(image: Floats, flow: Floats, window: Window) -> Floats:
+    """A window's picture, read at shifts in centimetres, which fade out at its edge.
+
+    `flow` has the picture's size, and is used up.
+    """
+    size = len(image)
+    step, line = window.span / size, np.arange(size, dtype=np.float32)
+    room = np.minimum(line, line[::-1]) * step + 0.01
+    for axis, place in enumerate((np.s_[None, :], np.s_[:, None])):
+        flow[..., axis] = line[place] + flow[..., axis] * (room / (room + 0.5) / step)[place]
+    return cv2.remap(image, flow, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
 def ramp(x: Floats | float, start: float, end: float) -> Floats:
     """0 at `start` and 1 at `end`, with a smooth step between. In float32."""
     t = ((np.asarray(x, np.float32) - start) / (end - start)).clip(0, 1)

@@ -21,6 +21,7 @@ from enface.portrait.maps import (
     blurred,
     filled,
     ramp,
+    shifted,
     wide_frame,
 )
 from enface.zoo.models import Network
@@ -114,13 +115,7 @@ class Outline(NamedTuple):
         size = len(figure)
         step = window.span / size
         flow, outside, paint, painted = (window.read(wide, size, WHOLE) for wide in self)
-        line = np.arange(size, dtype=np.float32)
-        # Nothing is fetched from beyond the window.
-        room = np.minimum(line, line[::-1]) * step + 0.01
-        for axis, place in enumerate((np.s_[None, :], np.s_[:, None])):
-            shift = flow[..., axis]
-            flow[..., axis] = line[place] + shift * room[place] / (room[place] + 0.5) / step
-        moved = cv2.remap(figure, flow, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        moved = shifted(figure, flow, window)
         own = moved[..., 3].astype(np.float32)
         soft = max(step, _SOFT / detail)
         alpha = own.clip(*(255 * filled(outside + play, soft) for play in (_PLAY, -_PLAY)))

@@ -28,7 +28,7 @@ class Painter:
         self.lineages: Sequence[str] = json.loads(network.notes[LINEAGES_KEY])
 
     def styled(self, style: Style) -> "Painter":
-        if replace(style, steady=False) != USUAL:
+        if replace(style, steady=False, retouch=USUAL.retouch) != USUAL:
             raise ModelError("this model paints the whole picture, with one framing, gaze and pose")
         return self
 

@@ -3,6 +3,7 @@
 from types import EllipsisType
 from typing import NamedTuple
 
+from enface.portrait.maps import FRAME, Window
 from enface.portrait.projection import WORK
 
 
@@ -18,6 +19,13 @@ class Region(NamedTuple):
         """The index of this region in maps of ... x `size` x `size`."""
         top, bottom, left, right = (edge * size // WORK for edge in self)
         return ..., slice(top, bottom), slice(left, right)
+
+    def moved(self, window: Window, size: int) -> "Region":
+        """The same rectangle in the pixels of another window."""
+        zoom = size / window.span * FRAME.span / WORK
+        down, across = (FRAME.top - window.top) * size / window.span, (size - zoom * WORK) / 2
+        starts = down, down, across, across
+        return Region(*(round(a + zoom * edge) for a, edge in zip(starts, self, strict=True)))
 
 
 FACE = Region(30, 126, 32, 128)

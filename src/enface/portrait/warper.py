@@ -1,17 +1,15 @@
 """The shipped generator. It moves the photos' own pixels, and paints only what they hide."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.faces.align import five_points
-from enface.faces.crop import compose, mirroring, transform
+from enface.faces.crop import transform
 from enface.faces.eyes import find_eyes
 from enface.faces.surface import SPAN, MeanHead, to_pixels
 from enface.matting.cutout import Cutout
@@ -19,19 +17,19 @@ from enface.matting.network import segment
 from enface.pool import in_order
 from enface.portrait import framing
 from enface.portrait.bend import bends, bent
-from enface.portrait.blemish import defect_chance, signs
 from enface.portrait.compose import Composition
-from enface.portrait.drawing import USUAL, Drawing, Face, Layers, Style
-from enface.portrait.finish import off_backdrop, on_backdrop, surroundings
+from enface.portrait.drawing import USUAL, Drawing, Face, Style
+from enface.portrait.finish import off_backdrop
 from enface.portrait.gaze import redirected
 from enface.portrait.light import in_light_of, relit
-from enface.portrait.mapping import Mapping
 from enface.portrait.maps import WHOLE, Window
 from enface.portrait.outline import Draft, Outline
 from enface.portrait.profile import profile_draft
 from enface.portrait.projection import WORK
 from enface.portrait.regions import FEATURES
+from enface.portrait.retouch import LEAST_TURN, Retouch
 from enface.portrait.seen import Seen
+from enface.portrait.sketch import Picture, Sketch, resized
 from enface.zoo.models import Models
 
 _MOST_VIEWS, _LARGEST_FRAME = 6, 2048
@@ -39,28 +37,8 @@ Figure = tuple[Pixels, list[Floats]]
 """An RGBA draft and its `Picture.origins`, mirrored as the leading view is."""
 
 
-class Picture(NamedTuple):
-    """A portrait on the plain backdrop."""
-
-    image: Pixels
-    matte: Pixels
-    origins: list[Floats]
-    """For each view, the seen and mirrored shares at 160 px; none if the network tells none."""
-
-    def flipped(self, mirrored: bool) -> "Picture":
-        if not mirrored:
-            return self
-        image, matte, *origins = (cv2.flip(x, 1) for x in (self.image, self.matte, *self.origins))
-        return Picture(image, matte, origins)
-
-    def within(self, window: Window, size: int) -> "Picture":
-        """A window of a picture of the frontal frame."""
-        image, matte = window.read(self.image, size), window.read(self.matte, size)
-        return Picture(image, matte, [window.read(origin, WORK) for origin in self.origins])
-
-
 class Warper:
-    """Draws a portrait with the matte, eye, portrait, fusion and outline networks."""
+    """Draws a portrait with the matte, eye, portrait, fusion, outline and retouch networks."""
 
     lineages: Sequence[str] = ("intel",)
 
@@ -69,9 +47,11 @@ class Warper:
     ) -> None:
         self._models, self._mean_head, self._workers, self.style = models, mean_head, workers, style
         self.most_views = 1 if style.keep_pose else _MOST_VIEWS
-        self.digest = " ".join(
-            models[kind].digest for kind in ("matte", "eyes", "portrait", "outline")
-        )
+
+    @property
+    def digest(self) -> str:
+        kinds = ("matte", "eyes", "portrait", "outline", *["retouch"] * self.style.retouch)
+        return " ".join(self._models[kind].digest for kind in kinds)
 
     def styled(self, style: Style) -> "Warper":
         return Warper(self._models, self._mean_head, self._workers, style)
@@ -79,6 +59,13 @@ class Warper:
     def draw(self, faces: Sequence[Face], size: int) -> Drawing:
         """The first face leads: the portrait has its expression, hair and clothes."""
         faces = [face.trimmed(self.style.detail(size)) for face in faces]
+        sketch = self.sketch(faces, size)
+        if self.style.retouch and sketch.lead.cutout.head.turn > LEAST_TURN:
+            sketch = sketch.retouched(Retouch.of(self._models["retouch"], sketch.rough()))
+        return sketch.drawing(size, faces[0].to_source)
+
+    def sketch(self, faces: Sequence[Face], size: int) -> Sketch:
+        """The portrait before it is retouched, at `size` or more."""
         views = list(in_order(self._see, faces, min(self._workers, len(faces))))
         lead, scene = views[0], Composition(views[0])
         head, mirrored = lead.cutout.head, lead.projection.mirrored
@@ -100,18 +87,11 @@ class Warper:
                 face = picture.within(window, work).flipped(mirrored)
                 figure, origins = _surrounded(face, scene, window)
         unpainted = window.read(1 - outline.painted, WORK, WHOLE)[..., None]
-        image, matte = on_backdrop(outline.finished(figure, window, head.scale))
-        picture = Picture(image, matte, [unpainted * x for x in origins]).flipped(mirrored)
-
-        landmarks = transform(window.matrix(size), shape)
-        origin = np.stack(picture.origins) if picture.origins else None
-        behind = _surroundings(lead, scene, window, size)
-        surround = None if lead.is_profile else scene.surround
-        mapping = Mapping(lead.projection, surround, outline, window, size, faces[0].to_source)
-        layers = Layers(_resized(picture.matte, size), landmarks, origin, behind, mapping)
-        defects = defect_chance(signs(lead, scene, window))
-        image = _resized(picture.image, size)
-        return Drawing(image, five_points(landmarks), shares, layers, defects)
+        figure, origins = (
+            outline.finished(figure, window, head.scale),
+            [unpainted * x for x in origins],
+        )
+        return Sketch(figure, origins, window, outline.flow, shape, shares, lead, scene)
 
     def _window(self, size: int, person: Floats, missing: Floats) -> tuple[Window, int, int]:
         """What the portrait shows, the size at which that is drawn, and the frontal frame's."""
@@ -149,7 +129,7 @@ class Warper:
         shape, shifts = bends([seen.cutout.head for seen in views])
         portraits = np.stack([*map(bent, (np.dstack(picture[:2]) for picture in own), shifts)])
         cues = np.stack([cv2.flip(v.cues, 1) if v.mirrored else v.cues for _, v, _ in views])
-        small = np.stack([*map(_resized, portraits)])
+        small = np.stack([*map(resized, portraits)])
         image, matte, weights = self._models["fusion"](portraits, small, cues)
         if not views[0].is_profile:  # The face has to match the first view's forehead and neck.
             image = in_light_of(image, own[0].image, matte)
@@ -167,7 +147,7 @@ class Warper:
     def _turned(self, size: int, seen: Seen) -> Picture:
         """One view's portrait of the frontal frame."""
         pixels, view = seen.pixels(size), seen.projection
-        outputs = self._models["portrait"](pixels[None], _resized(pixels)[None], view.cues[None])
+        outputs = self._models["portrait"](pixels[None], resized(pixels)[None], view.cues[None])
         image, matte, *origin = (output[0] for output in outputs)
         image = relit(image, seen.light.kept, matte)
         landmarks = to_pixels(view.shape(seen.cutout.head)[:, :2], size)
@@ -187,19 +167,3 @@ def _surrounded(face: Picture, scene: Composition, window: Window) -> Figure:
     share, around = scene.origin(window, WORK)
     origins = [share * x + (1 - share) * around * (at == 0) for at, x in enumerate(face.origins)]
     return scene.with_face(window, face.image, face.matte), origins
-
-
-def _surroundings(
-    seen: Seen, scene: Composition, window: Window, size: int
-) -> Callable[[], Pixels]:
-    """Few portraits are asked for their photo's background, so it is made only then."""
-    to_photo = compose(scene.surround.to_body, cv2.invertAffineTransform(window.matrix(size)))
-    if seen.projection.mirrored:
-        to_photo = compose(to_photo, mirroring(size))
-    matte = cv2.extractChannel(seen.cutout.figure, 3)
-    return partial(surroundings, seen.cutout.photo, matte, to_photo, size)
-
-
-def _resized(image: Pixels, size: int = WORK) -> Pixels:
-    filter_ = cv2.INTER_AREA if size < len(image) else cv2.INTER_CUBIC
-    return cv2.resize(image, (size, size), interpolation=filter_)

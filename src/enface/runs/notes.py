@@ -11,13 +11,14 @@ from enface.data.faces import Faces
 from enface.data.people_cache import people
 from enface.errors import DataError
 from enface.files import atomic
+from enface.recipes.retouch.roughs import DRAWN_BY
 from enface.training import checkpoint
 from enface.training.settings import Settings
 from enface.zoo.hub import digest_of
 from enface.zoo.models import PEOPLE_KEY, SHIPPED, TRAINING_KEY
 
 _FREE = {"out", "init", "device", "precision", "workers", "save_steps", "minutes"}
-_FREE |= {"validate_on", "critic"}
+_FREE |= {"validate_on", "critic", "cuda_graph"}
 """Settings that leave a resumed run the same experiment."""
 _PLACES = {"data", "out", "init", "detector", "encoder", "loss_network", "validate_on", "critic"}
 """Settings that can hold a path, which a model's file must not give away."""
@@ -25,6 +26,7 @@ _LEARNS_ON = {
     "portrait": ("matte",),
     "outline": ("matte", "portrait"),
     "fusion": ("matte", "portrait"),
+    "retouch": DRAWN_BY,
 }
 
 

@@ -35,6 +35,9 @@ from enface.recipes.portrait.net import PortraitNet
 from enface.recipes.recogniser import settings as recogniser
 from enface.recipes.recogniser.losses import RecogniserTask
 from enface.recipes.recogniser.net import RecogniserNet
+from enface.recipes.retouch import settings as retouch
+from enface.recipes.retouch.losses import RetouchTask
+from enface.recipes.retouch.net import RetouchNet
 from enface.recipes.set_unet import settings as set_unet
 from enface.recipes.set_unet.losses import SetTask
 from enface.recipes.set_unet.net import SetUNet
@@ -60,7 +63,8 @@ class Preset:
 
 def _pft_gan(settings: pft_gan.PftSettings) -> PftGan:
     encoders = [Frozen(choose(spec)) for spec in settings.encoder]
-    return PftGan(encoders, settings.width, settings.fat, settings.seed_size)
+    lineages = [choose(settings.loss_network).lineage] if settings.loss_network else []
+    return PftGan(encoders, settings.width, settings.fat, settings.seed_size, lineages)
 
 
 def _set_unet(settings: set_unet.SetSettings) -> SetUNet:
@@ -82,6 +86,7 @@ PRESETS = {
     "eyes": Preset(lambda _: EyeNet(), EyeTask, eyes.SETTINGS, None),
     "portrait": Preset(lambda _: PortraitNet(), PortraitTask, portrait.SETTINGS, _FINE_TUNING),
     "outline": Preset(lambda _: OutlineNet(), OutlineTask, outline.SETTINGS, None),
+    "retouch": Preset(lambda _: RetouchNet(), RetouchTask, retouch.SETTINGS, None),
     "fusion": Preset(lambda _: FusionNet(), FusionTask, fusion.SETTINGS, _FINE_TUNING),
     "recogniser": Preset(lambda _: RecogniserNet(), RecogniserTask, recogniser.SETTINGS, None),
 }

@@ -18,8 +18,9 @@ from enface.training import checkpoint
 from enface.training.export import export
 from enface.training.journal import Journal, Report
 from enface.training.optimiser import Optimiser
+from enface.training.replay import Replayed
 from enface.training.settings import Settings
-from enface.training.task import Task
+from enface.training.task import Batch, Task
 from enface.zoo.models import STEPS_KEY
 
 _REPORT_STEPS, _PICTURE_STEPS = 50, 250
@@ -60,7 +61,9 @@ def train(
     average of the trained one, and has `notes` as metadata.
     """
     accelerator, name = engine(settings), task.net.kind
-    deadline = time.monotonic() + 60 * (settings.minutes or math.inf)
+    began, on_gpu = time.monotonic(), settings.device == "cuda"
+    deadline = began + 60 * (settings.minutes or math.inf)
+    torch.backends.cudnn.benchmark = True
     task.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     task.samples.seed = settings.seed
     bf16 = uses_bf16(settings)
@@ -77,6 +80,16 @@ def train(
             start = int(state["step"])
     model = accelerator.prepare(task)
 
+    def gradients(batch: Batch) -> Batch:
+        task.zero_grad()
+        with autocast():
+            losses = {k: settings.loss_weights.get(k, 1) * x for k, x in model(batch).items()}
+        accelerator.backward(sum(losses.values()))
+        norm = torch.nn.utils.clip_grad_norm_(task.parameters(), 20)
+        return {name: x.detach() for name, x in losses.items()} | {"norm": norm}
+
+    learn = Replayed(gradients) if settings.cuda_graph and on_gpu else gradients
+
     def save(step: int, exporting: bool) -> None:
         state = {key: part.state_dict() for key, part in parts.items()}
         own = (notes or {}) | {STEPS_KEY: str(step)}
@@ -88,7 +101,9 @@ def train(
     size, processes = settings.batch_size, accelerator.num_processes
     first = start * size * processes + accelerator.process_index
     numbers = range(first, settings.steps * size * processes, processes)
-    loader = DataLoader(task.samples, size, sampler=numbers, num_workers=settings.workers)
+    loader = DataLoader(
+        task.samples, size, sampler=numbers, num_workers=settings.workers, pin_memory=on_gpu
+    )
     with ExitStack() as stack:
         journal = None
         if accelerator.is_main_process:
@@ -97,14 +112,11 @@ def train(
                 report({"resumed at step": start})
         saved = exported = time.monotonic()
         for step, loaded in enumerate(loader, start + 1):
-            batch = {key: value.to(accelerator.device) for key, value in loaded.items()}
-            with autocast():
-                losses = {k: settings.loss_weights.get(k, 1) * x for k, x in model(batch).items()}
-            accelerator.backward(sum(losses.values()))
-            if not torch.nn.utils.clip_grad_norm_(task.parameters(), 20).isfinite():
+            batch = {k: x.to(accelerator.device, non_blocking=True) for k, x in loaded.items()}
+            losses = learn(batch)
+            optimiser.step(settings.rate_at(step - 1, time.monotonic() - began))
+            if not losses.pop("norm").isfinite():
                 raise DataError(f"{run}: diverged at step {step}; go on with a lower --rate")
-            optimiser.step(settings.rate_at(step - 1))
-            task.zero_grad()
             average.update_parameters(task.net)
             now = time.monotonic()
             if now > deadline:
@@ -119,7 +131,7 @@ def train(
             scores = {}
             if saving:
                 # An export takes seconds on the CPU, in which a GPU would idle.
-                exporting = last or settings.device == "cpu" or now - exported > _SAVE_SECONDS
+                exporting = last or not on_gpu or now - exported > _SAVE_SECONDS
                 save(step, exporting)
                 if exporting and validate:
                     scores = validate(run / f"{name}.onnx")

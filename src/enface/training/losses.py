@@ -54,6 +54,14 @@ def adversarial(
     return judged(fake, 1, False), judged(fake, 0, True) + judged(real, 1, True)
 
 
+def r1_penalty(discriminator: nn.Module, real: Tensor) -> Tensor:
+    """Half the squared gradient of a discriminator at real images, for each of its scores."""
+    real = real.detach().requires_grad_()
+    scores = discriminator(real)
+    (slope,) = torch.autograd.grad(scores.sum(), real, create_graph=True)
+    return slope.square().sum() / (2 * scores.numel())
+
+
 class Realism(nn.Module):
     """The adversarial losses of the shipped networks. Without a ResNet's file, there are none."""
 

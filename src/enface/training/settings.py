@@ -39,6 +39,10 @@ class Settings(BaseModel):
     save_steps: int = Field(default=500, ge=1)
     minutes: float | None = Field(default=None, gt=0)
     """Save and stop after this long. The same command goes on from there."""
+    finish: bool = False
+    """Whether the rate also falls by the clock, so that the run is complete after `minutes`."""
+    cuda_graph: bool = False
+    """On a GPU, whether one step is recorded and replayed, with no Python between its kernels."""
     keep_out: float | None = Field(default=None, ge=0, lt=1)
     """The share of people kept out for evaluation, where the data has no split of its own."""
     validate_on: str | None = None
@@ -49,12 +53,15 @@ class Settings(BaseModel):
     shares: dict[str, Weight] = {}
     """Of the kinds of sample. A change to either table needs only the entries that differ."""
 
-    def rate_at(self, step: int) -> float:
+    def rate_at(self, step: int, seconds: float = 0) -> float:
         """Adam's is constant. Muon's warms up, holds, and falls over the last 60% of the run."""
         if self.optimiser == "adam":
             return self.rate
         warm_up = min(100, self.steps // 10) + 1
-        return self.rate * min((step + 1) / warm_up, 1, (1 - step / self.steps) / 0.6 + 0.02)
+        done = step / self.steps
+        if self.finish and self.minutes:
+            done = max(done, min(seconds / (60 * self.minutes), 1))
+        return self.rate * min((step + 1) / warm_up, 1, (1 - done) / 0.6 + 0.02)
 
     def changed(self, changes: Mapping[str, Any], origin: str = "") -> Self:
         """A copy with these values, checked. `origin` names them in a message."""

@@ -17,7 +17,17 @@ FORMAT, FORMAT_KEY, KIND_KEY = "1", "enface.format", "enface.kind"
 LINEAGES_KEY, VIEWS_KEY, RECORD_KEY = "enface.lineages", "enface.views", "enface.record"
 TRAINING_KEY, STEPS_KEY, PEOPLE_KEY = "enface.training", "enface.steps", "enface.people"
 """How a network was trained, as JSON; for how long; and the marks of the people that it saw."""
-KINDS = ("detector", "geometry", "matte", "eyes", "portrait", "outline", "fusion", "recogniser")
+KINDS = (
+    "detector",
+    "geometry",
+    "matte",
+    "eyes",
+    "portrait",
+    "outline",
+    "retouch",
+    "fusion",
+    "recogniser",
+)
 """The shipped networks."""
 QUANTISED, SOURCE_KEY = ("detector", "geometry", "matte", "portrait", "outline"), "enface.source"
 """Those that a CPU runs from an 8-bit copy, which notes the SHA-256 of its source."""
@@ -31,6 +41,18 @@ _OPEN: weakref.WeakSet[Any] = weakref.WeakSet()
 _INHERITED: list[Any] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _INHERITED.extend(_OPEN))
+
+
+def shipped_file(kind: str) -> Path:
+    """The package's network of a kind, in full precision."""
+    return SHIPPED / ("papers" * (kind in PAINTERS)) / f"{kind}.onnx"
+
+
+def located(model: str | os.PathLike[str]) -> Path:
+    """A model's file or folder. A paper's name is its shipped file, unless a run has that name."""
+    path = Path(model)
+    is_name = str(path) in PAINTERS and not any(path.glob("*.onnx"))
+    return shipped_file(str(path)) if is_name else path
 
 
 def shipped_digests() -> dict[str, str]:
@@ -107,7 +129,7 @@ class Models:
             self.files |= {kind: SHIPPED / f"{kind}.int8.onnx" for kind in QUANTISED}
         self._loaded: dict[str, Network] = {}
         self._lock = threading.Lock()
-        own = {} if model is None else self._own_files(Path(model))
+        own = {} if model is None else self._own_files(located(model))
         generators = [kind for kind in ("portrait", *PAINTERS) if kind in own]
         if len(generators) > 1:
             raise ModelError(f"{model}: holds {' and '.join(generators)}; name one's .onnx file")

@@ -6,20 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from enface.data.layouts.items import DataSet, Item, MediaSet, Pair, Split
 from enface.errors import DataError
 from enface.media.search import walk
 from enface.table import read_table, read_text
 
-T = TypeVar("T")
 _LFW_BOX = (70.0, 60.0, 110.0, 135.0)
 """LFW's subject is the face in the middle, which is not always the largest."""
 _IJBA_BOX = ("face_x", "face_y", "face_width", "face_height")
 
 
-def _lines(path: Path, parse: Callable[..., T], skip: int = 0) -> Iterator[T]:
+def _lines[T](path: Path, parse: Callable[..., T], skip: int = 0) -> Iterator[T]:
     for number, line in enumerate(read_text(path).splitlines()[skip:], 1 + skip):
         try:
             if line.strip():

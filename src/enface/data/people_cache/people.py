@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -43,7 +43,6 @@ SELECT faces.id, turn, matted, target, dense_rank() OVER (ORDER BY person) AS wh
     dense_rank() OVER (ORDER BY person, sitting), "left", top, "right", bottom
 FROM faces JOIN files ON files.id = file ORDER BY key, faces.id
 """
-T = TypeVar("T")
 
 
 @contextmanager
@@ -65,7 +64,7 @@ def connect(folder: Path) -> Iterator[sqlite3.Connection]:
 
 
 @dataclass(frozen=True)
-class _Column(Generic[T]):
+class _Column[T]:
     read: Callable[[int], T]
 
     def __getitem__(self, index: int) -> T:

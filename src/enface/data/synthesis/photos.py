@@ -55,6 +55,13 @@ class Photo:
         bounds = np.array([0, 0, _RENDER, _RENDER])
         return cls(staged(subject, shot, rng), shot.head, bounds, shot.image[..., 3])
 
+    def to_chest(self, data: Faces, index: int) -> "Photo":
+        """This turned photo, ending above where the photo of its tile does."""
+        tile = data.heads[index]
+        chest = (data.labels.bounds[index, 3].clip(max=TILE) - tile.origin[1]) / tile.scale
+        bottom = self.head.origin[1] + max(chest - 2, 11) * self.head.scale
+        return replace(self, bounds=np.append(self.bounds[:3], bottom))
+
     def face(self) -> Pixels:
         """128 x 128 x 3, aligned for the recogniser."""
         return TIGHT.crop(Pyramid(self.image), five_points(self.head.points))

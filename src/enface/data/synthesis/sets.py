@@ -1,6 +1,5 @@
 """For the papers' networks: aligned views of one person, and that person's frontal photo."""
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -11,6 +10,7 @@ from enface.data.synthesis import augment
 from enface.data.synthesis.shots import Sitter
 from enface.errors import DataError
 from enface.faces.align import PAPER, five_points
+from enface.portrait.finish import on_backdrop
 
 _MAX_TARGET_TURN = 25
 _MOST_SYNTHETIC = 0.8
@@ -41,9 +41,12 @@ class Sets:
         return np.resize(rng.choice(others, min(count, len(others)), False), count).tolist()
 
 
-def aligned(subject: Sitter, rng: Generator) -> Pixels:
-    """RGBA, in the papers' crop."""
-    return subject.shoot(PAPER.matrix(five_points(subject.head.points)), PAPER.side, rng).image
+def aligned(subject: Sitter, rng: Generator, error: float = 0) -> Pixels:
+    """RGBA, in the papers' crop. `error` is that of the five points, in centimetres."""
+    five = five_points(subject.head.points)
+    if error:
+        five = five + rng.normal(0, error * subject.head.scale, five.shape)
+    return subject.shoot(PAPER.matrix(five), PAPER.side, rng).image
 
 
 class SetSamples(Samples):
@@ -53,7 +56,7 @@ class SetSamples(Samples):
         self.data, self.views, self.sets = data, views, Sets(data)
         frontal = (data.turn < 15) * data.labels.matted
         self.pick_frontal = Picker(
-            data, frontal, {"london": 0.02, "portraits": 0.8, "fairface": 0.18}
+            data, frontal, {"london": 0.02, "portraits": 0.48, "fairface": 0.5}
         )
         if not self.sets.pick and not self.pick_frontal:
             raise DataError(f"{data.folder}: no one has a photo within 25 degrees of frontal")
@@ -64,22 +67,19 @@ class SetSamples(Samples):
 
     def draw(self, rng: Generator) -> Sample:
         data, most, flipped = self.data, self.views[1], rng.random() < 0.5
-        if rng.random() < self.synthetic:
+        if is_turned := rng.random() < self.synthetic:
             front = Sitter(data, self.pick_frontal(rng), flipped)
-            wall = augment.backdrop(data.scenes, PAPER.side, rng)
-            wall = cv2.blur(wall, (41, 41))
-            subjects = [front, *(front.turned(rng, 0, 90) for _ in range(most))]
-            crops = [augment.over(aligned(subject, rng), wall) for subject in subjects]
+            views = [front.turned(rng, 0, rng.choice([55, 90])) for _ in range(most)]
         else:
             index = self.sets.pick(rng)
             sitting = int(data.labels.sitting[index])
             front = Sitter(data, self.sets.targets[sitting], flipped)
-            views = [index] if most == 1 else self.sets.views(sitting, most, rng)
-            subjects = [front, *(Sitter(data, view, flipped) for view in views)]
-            crops = [augment.colour(aligned(subject, rng)) for subject in subjects]
-        images = np.stack(crops)
+            tiles = [index] if most == 1 else self.sets.views(sitting, most, rng)
+            views = [Sitter(data, tile, flipped) for tile in tiles]
         if self.synthetic:
-            images = augment.recolour(np.vstack(crops), rng, 0.4).reshape(images.shape)
+            images = self._everyday(front, views, is_turned, rng)
+        else:
+            images = np.stack([augment.colour(aligned(x, rng)) for x in (front, *views)])
         person = data.labels.person[front.index]
         return {
             "views": images[1:],
@@ -87,6 +87,22 @@ class SetSamples(Samples):
             "count": np.array(rng.integers(self.views[0], most + 1)),
             "person": np.array(person if person >= 0 else -1 - front.index),
         }
+
+    def _everyday(self, front: Sitter, views: list[Sitter], turned: bool, rng: Generator) -> Pixels:
+        """The target on the plain backdrop, then the views as everyday photos show them."""
+        matted, target = self.data.labels.matted, aligned(front, rng)
+        crops = [on_backdrop(target)[0] if matted[front.index] else augment.colour(target)]
+        other_days = len(views) > 1 and rng.random() < 0.5
+        for view in views:
+            figure = aligned(view, rng, 0.18)
+            crop = augment.colour(figure)
+            if turned or (matted[view.index] and rng.random() < 0.7):
+                crop = augment.over(figure, augment.backdrop(self.data.scenes, PAPER.side, rng))
+            if other_days:
+                light = np.exp(0.15 * augment.smooth_noise(PAPER.side, 3, rng))
+                crop = augment.recolour(augment.shade(crop, light), rng, 0.4)
+            crops.append(augment.degrade(crop, rng, 0.5))
+        return augment.recolour(np.vstack(crops), rng, 0.5).reshape(-1, *crops[0].shape)
 
 
 class PersonSamples(Samples):

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from enface.arrays import Pixels
-from enface.data.faces import TILE, Picker
+from enface.data.faces import Picker
 from enface.data.samples import Sample, Samples, Shares, one_of
 from enface.data.synthesis import augment
 from enface.data.synthesis.photos import Photo, misread, shipped, within_bounds
@@ -83,12 +83,8 @@ class OutlineSamples(Samples):
                 photo = Photo.taken(data, index, rng, 0.7)
             else:
                 front = self._pick_frontal(rng)
-                photo = Photo.turned(
-                    data, front, rng, *((62, 92) if "profile" in kind else (12, 52))
-                )
-                tile = data.heads[front]
-                chest = (data.labels.bounds[front, 3].clip(max=TILE) - tile.origin[1]) / tile.scale
-                photo.bounds[3] = photo.head.origin[1] + max(chest - 2, 11) * photo.head.scale
+                yaws = (62, 92) if "profile" in kind else (12, 52)
+                photo = Photo.turned(data, front, rng, *yaws).to_chest(data, front)
             head = misread(photo.head, rng, photo.head.turn / 200)
             seen = (photo.cropped(rng) if "profile" in kind else photo).seen(head, data.mean_head)
             self._drafts[kind, number] = _draft_of(seen), front, seen.projection.mirrored

@@ -8,11 +8,12 @@ from torch import Tensor
 
 from enface.data.faces import Faces
 from enface.data.synthesis.sets import SetSamples
+from enface.faces.recogniser_records import choose
 from enface.nets.discriminator import StarGanDiscriminator
 from enface.nets.frozen import Frozen
 from enface.recipes.pft_gan.net import PftGan
 from enface.recipes.pft_gan.settings import PftSettings
-from enface.training.losses import adversarial, read_both
+from enface.training.losses import adversarial, r1_penalty, read_both
 from enface.training.painter_task import PainterTask, unpack
 from enface.training.task import Batch
 
@@ -30,6 +31,7 @@ class PftTask(PainterTask):
         self.net, self.settings = net, settings
         self.samples = SetSamples(data, (1, 1), settings.synthetic)
         self.discriminator = StarGanDiscriminator(settings.width) if settings.adversarial else None
+        self.loss_network = Frozen(choose(settings.loss_network)) if settings.loss_network else None
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """The terms of eq. 6."""
@@ -38,7 +40,8 @@ class PftTask(PainterTask):
         weights = self.settings
         losses = {"reconstruction": weights.reconstruction * F.l1_loss(front, target)}  # Eq. 3.
         if weights.identity:
-            terms = [identity_loss(encoder, front, target) for encoder in self.net.recognisers]
+            judges = [self.loss_network] if self.loss_network else self.net.recognisers
+            terms = [identity_loss(recogniser, front, target) for recogniser in judges]
             losses["identity"] = weights.identity * torch.stack(terms).sum()
         if self.discriminator is not None:
             fooled, losses["discriminator"] = adversarial(
@@ -46,11 +49,7 @@ class PftTask(PainterTask):
             )  # Eq. 4.
             losses["adversarial"] = weights.adversarial * fooled
             if weights.r1:
-                real = target.detach().requires_grad_()
-                (slope,) = torch.autograd.grad(
-                    self.discriminator(real).sum(), real, create_graph=True
-                )
-                losses["r1"] = weights.r1 / 2 * slope.square().sum((1, 2, 3)).mean()
+                losses["r1"] = weights.r1 * r1_penalty(self.discriminator, target)
         return losses
 
 

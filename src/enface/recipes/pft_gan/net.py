@@ -93,9 +93,18 @@ class PftGan(PainterNet):
 
     kind = "pft-gan"
 
-    def __init__(self, encoders: Sequence[Frozen], width: float, fat: bool, seed_side: int) -> None:
+    def __init__(
+        self,
+        encoders: Sequence[Frozen],
+        width: float,
+        fat: bool,
+        seed_side: int,
+        lineages: Sequence[str] = (),
+    ) -> None:
+        """`lineages` are those of any other recognisers that it is trained with."""
         super().__init__()
         self.recognisers = list(encoders)
+        self.lineages = [*(encoder.choice.lineage for encoder in encoders), *lineages]
         self.encoders = nn.ModuleList(encoders)
         self.depth = MAP_SIDES.index(seed_side) + 1
         widths = {side: scaled(channels, width) for side, channels in _WIDTHS.items()}
@@ -127,5 +136,4 @@ class PftGan(PainterNet):
         return portraits.mean(1), views.new_zeros(views.shape[:2]).softmax(1)
 
     def notes(self) -> dict[str, str]:
-        lineages = [recogniser.choice.lineage for recogniser in self.recognisers]
-        return {LINEAGES_KEY: json.dumps(lineages), VIEWS_KEY: "1"}
+        return {LINEAGES_KEY: json.dumps(self.lineages), VIEWS_KEY: "1"}

@@ -12,6 +12,8 @@ class PftSettings(PairSettings):
     """`reconstruction`, `identity` and `adversarial` are the weights of eq. 6."""
 
     encoder: Names = Field(default=[BUILTIN], min_length=1)
+    loss_network: str | None = None
+    """For eq. 5, in place of the encoders."""
     fat: bool = True
     seed_size: Literal[8, 16, 32] = 32
     reconstruction: Weight = 1

@@ -12,12 +12,11 @@ from enface.nets.layers import from_bytes
 from enface.portrait.regions import FACE, FOREHEAD, WHOLE_FACE
 from enface.recipes.portrait.net import Plan, PortraitNet, crisp, on_backdrop, prior, render
 from enface.recipes.portrait.samples import PortraitSamples
+from enface.training import lone_views
 from enface.training.losses import Likeness, Realism, detail, nudged, weighted
 from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 
-_PROFILE = (0.87, 1.2)
-"""Radians: where a view starts to count as a profile, and the usual profile's turn."""
 _KNOWN = 192
 """How many faces give the usual side view, and how many stand for other people."""
 _SAME, _MARGIN = 0.55, 0.5
@@ -73,8 +72,7 @@ class PortraitTask(Task):
         sides = self._embedded(from_bytes(torch.tensor(self.samples.side_faces(_KNOWN))))
         fronts = from_bytes(torch.tensor(self.samples.some_targets(_KNOWN)))
         others = self._embedded(on_backdrop(fronts[:, :3], (fronts[:, 3:4] + 1) / 2)[FACE.at()])
-        # The mean is shrunk where there are few faces, since it would hold their identity.
-        self.register_buffer("usual_side", sides.sum(0) / (len(sides) + 8), persistent=False)
+        self.register_buffer("usual_side", lone_views.usual_side(sides), persistent=False)
         self.register_buffer("others", others, persistent=False)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
@@ -115,16 +113,16 @@ class PortraitTask(Task):
 
         The recogniser sees the faces jittered, so that it cannot be fooled by fine patterns.
         """
-        paired, turn = batch["paired"], maps.cues[:, 5, :1, 0]
+        paired, turn = batch["paired"], maps.cues[:, 5, 0, 0]
         real = on_backdrop(maps.truth, maps.matte)
         fake = torch.lerp(real, on_backdrop(figure, cut_out), maps.known * maps.sampled)
-        fake = torch.lerp(_without_pose(figure, cut_out, maps), fake, maps.paired)
+        alone = on_backdrop(lone_views.in_grey(figure, FOREHEAD.bottom - 4), cut_out)
+        fake = torch.lerp(lone_views.without_pose(alone, turn), fake, maps.paired)
         fake, real = (nudged(x[FACE.at()], batch["jitter"]) for x in (fake, real))
         photo = F.interpolate(from_bytes(batch["photo"]), real.shape[2:], mode="bilinear")
         (drawn, true), features = self.likeness(fake, torch.lerp(photo, real, maps.paired))
-        # A side view's embedding loses what all side views have in common.
-        sideways = (1 - paired[:, None]) * (turn / _PROFILE[1]).clamp(max=1) ** 2
-        distance = 1 - F.cosine_similarity(drawn, true - sideways * self.usual_side)
+        wanted = lone_views.less_usual(true, (1 - paired) * turn, self.usual_side)
+        distance = 1 - F.cosine_similarity(drawn, wanted)
         nearest = (drawn @ self.others.T).masked_fill(true @ self.others.T > _SAME, -1).amax(1)
         return {
             "identity": weighted(distance, paired),
@@ -150,7 +148,7 @@ def _against_the_truth(figure: Tensor, plan: Plan, maps: Maps) -> dict[str, Tens
     photo's edge is learnt too.
     """
     truth, seen, person = maps.truth, maps.seen, maps.known * maps.matte
-    reached = _below(FOREHEAD.bottom, maps.sampled, 1)
+    reached = F.pad(maps.sampled[..., FOREHEAD.bottom :, :], (0, 0, FOREHEAD.bottom, 0), value=1)
     own, twin = (maps.paired * reached * x for x in (person, person.flip(3)))
     mirrored = weighted((figure - truth.flip(3)).abs(), twin * (1 - seen))
     texture = (detail(figure) - detail(truth)).abs()
@@ -162,23 +160,3 @@ def _against_the_truth(figure: Tensor, plan: Plan, maps: Maps) -> dict[str, Tens
         "matte": weighted(outline, maps.paired * maps.known),
         "fill": weighted((plan.fill - truth).abs(), own * (0.2 + seen)),
     }
-
-
-def _without_pose(figure: Tensor, cut_out: Tensor, maps: Maps) -> Tensor:
-    """A lone view's portrait, as the recogniser may see it.
-
-    It would pull the portrait back towards the photo's pose. So it sees every second one mirrored,
-    and of a profile's, the near half beside its mirror image. With no truth to hold it, it would
-    also paint colours, and marks on the forehead: its gradient reaches only the grey below that.
-    """
-    grey, free = figure.mean(1, keepdim=True), _below(FOREHEAD.bottom - 4, maps.sampled, 0)
-    portrait = on_backdrop(figure.detach() + free * (grey - grey.detach()), cut_out)
-    side = portrait.shape[3]
-    left = torch.sigmoid((side - 1) / 2 - torch.arange(side, device=figure.device))
-    odd = torch.arange(len(figure), device=figure.device)[:, None, None, None] % 2
-    own = torch.where(maps.cues[:, 5:, :1, :1] < _PROFILE[0], odd.float(), left)
-    return torch.lerp(portrait.flip(3), portrait, own)
-
-
-def _below(row: int, x: Tensor, above: float) -> Tensor:
-    return F.pad(x[..., row:, :], (0, 0, row, 0), value=above)

@@ -1,0 +1,139 @@
+"""Rough portraits of the prepared photos. They are slow to draw, so the folder keeps them."""
+
+import json
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+from safetensors.numpy import save_file
+
+from enface.arrays import Floats, Pixels
+from enface.data.faces import Picker
+from enface.data.synthesis.photos import Photo, misread, within_bounds
+from enface.data.teacher_labels.prepared import Prepared
+from enface.faces.align import five_points
+from enface.faces.crop import Pyramid
+from enface.faces.recogniser import Recogniser
+from enface.faces.recogniser_records import choose
+from enface.files import atomic
+from enface.frontalizer import SIZE
+from enface.pool import cores, in_order
+from enface.portrait.drawing import Face
+from enface.portrait.maps import WHOLE
+from enface.portrait.retouch import CANVAS, CUE_SIDE, SIDE
+from enface.portrait.warper import Warper
+from enface.zoo.hub import digest_of
+from enface.zoo.models import SHIPPED, Models
+
+FIGURES, CUES, TABLE = "roughs.npy", "rough_cues.npy", "roughs.safetensors"
+DRAWN_BY = ("matte", "eyes", "portrait", "outline")
+KINDS = ("front", "turned", "pair", "lone")
+"""Frontal photos; those turned in 3D; real side views with a frontal photo; and those without."""
+_FORMAT = "1"
+_FRONTAL, _TIGHT_FRONTAL = 15, 9
+"""Degrees. Tight crops are many, so they can be held to less."""
+_PROFILES = 0.3
+
+
+class Table(NamedTuple):
+    """One row for each rough portrait. The frontal ones come first."""
+
+    kind: NDArray[np.int64]
+    """An index into `KINDS`."""
+    tile: NDArray[np.int64]
+    front: NDArray[np.int64]
+    """The row of the portrait that it should become, or -1."""
+    mirrored: NDArray[np.bool_]
+    turn: Floats
+    embedding: Floats
+    """The teacher's, of a lone photo."""
+
+
+class Roughs:
+    """A frontal portrait's third cue is what its photo shows, not what its window holds."""
+
+    def __init__(self, data: Prepared) -> None:
+        self._folder, path = data.folder, data.folder / TABLE
+        digests = [digest_of(SHIPPED / f"{kind}.onnx") for kind in DRAWN_BY]
+        made_of = json.dumps([_FORMAT, digests, round(float(data.turn.mean()), 2)])
+        if not path.exists() or _made_of(data) != made_of:
+            path.unlink(missing_ok=True)
+            table = _draw_all(data)
+            with atomic(path) as partial:
+                save_file(table._asdict(), partial, {"made_of": made_of})
+        with safe_open(path, "numpy") as file:
+            self.table = Table(*map(file.get_tensor, Table._fields))
+
+    def __getitem__(self, row: int) -> tuple[Pixels, Pixels]:
+        """A figure and its cues."""
+        figure, cues = (np.load(self._folder / name, "r")[row] for name in (FIGURES, CUES))
+        return np.array(figure), np.array(cues)
+
+
+def _made_of(data: Prepared) -> str | None:
+    with safe_open(data.folder / TABLE, "numpy") as file:
+        return (file.metadata() or {}).get("made_of")
+
+
+def _rows(data: Prepared) -> list[tuple[str, int, int]]:
+    """Each portrait's kind, its tile, and the tile of its frontal photo or -1."""
+    labels, rng = data.labels, np.random.default_rng(0)
+    whole = np.array([source.whole_heads for source in data.sources])[labels.source]
+    lone, sittings = labels.trusted & (labels.sitting < 0), data.fronts()
+    sittings = {key: at for key, at in sittings.items() if data.turn[at] < _FRONTAL}
+    frontal = lone * labels.matted * (data.turn < np.where(whole, _FRONTAL, _TIGHT_FRONTAL))
+    frontal &= ~whole | (data.agreed > 0.85)
+    rows = [("front", at, -1) for at in (*sittings.values(), *np.flatnonzero(frontal))]
+    rows += [("turned", at, at) for at in np.flatnonzero(frontal) for _ in range(1 + 2 * whole[at])]
+    sides = np.isin(labels.sitting, list(sittings)) * (data.turn > _FRONTAL)
+    if pick := Picker(data, sides, {"london": 0.8, "pointing04": 0.2}):
+        picked = [pick(rng) for _ in range(10 * len(sittings))]
+        rows += [("pair", at, sittings[labels.sitting[at]]) for at in picked]
+    turned = np.flatnonzero(lone * (data.turn > np.where(whole, _FRONTAL - 3, 25)))
+    return rows + [("lone", at, -1) for at in turned for _ in range(1 + whole[at])]
+
+
+def _photo(data: Prepared, kind: str, tile: int, rng: np.random.Generator) -> Photo:
+    if kind == "turned":
+        yaws = (60, 92) if rng.random() < _PROFILES else (15, 58)
+        photo = Photo.turned(data, tile, rng, *yaws).to_chest(data, tile)
+    else:
+        photo = Photo.taken(data, tile, rng, {"front": 0, "pair": 0.7, "lone": 0.5}[kind])
+    if kind == "front":
+        return photo
+    errors = {"turned": 1, "pair": 0.6, "lone": 0.15}[kind] * photo.head.turn / 80
+    photo.head = misread(photo.head, rng, errors)
+    is_whole = data.sources[data.labels.source[tile]].whole_heads
+    return photo.cropped(rng) if is_whole and rng.random() < 0.4 else photo
+
+
+def _draw_all(data: Prepared) -> Table:
+    rows, warper = _rows(data), Warper(Models(threads=1), data.mean_head)
+    teacher = Recogniser(choose(data.recogniser), "cpu", 1)
+    figures, cues = (
+        np.lib.format.open_memmap(data.folder / name, "w+", np.uint8, (len(rows), side, side, 4))
+        for name, side in ((FIGURES, SIDE), (CUES, CUE_SIDE))
+    )
+
+    def draw(row: int) -> tuple[bool, float, Floats]:
+        kind, tile, _ = rows[row]
+        photo = _photo(data, kind, tile, np.random.default_rng(row))
+        image, head = within_bounds(photo.image, photo.bounds, photo.head)
+        sketch = warper.sketch([Face(Pyramid(image), head)], SIZE)
+        figures[row], cues[row], turn = sketch.rough()
+        if kind == "front":
+            missing = cv2.dilate(sketch.scene.missing, np.ones((3, 3), np.uint8))
+            cues[row, ..., 2] = cues[row, ..., 2] * CANVAS.read(1 - missing, CUE_SIDE, WHOLE)
+        embedding = teacher.embed(Pyramid(image), five_points(head.points))
+        return sketch.lead.projection.mirrored, turn, embedding
+
+    mirrored, turns, embeddings = zip(*in_order(draw, range(len(rows)), cores()), strict=True)
+    figures.flush()
+    cues.flush()
+    fronts = {tile: row for row, (kind, tile, _) in enumerate(rows) if kind == "front"}
+    columns = [(KINDS.index(kind), tile, fronts.get(front, -1)) for kind, tile, front in rows]
+    kinds, tiles, targets = np.array(columns).T.copy()
+    halved = np.array(embeddings, np.float16)
+    return Table(kinds, tiles, targets, np.array(mirrored), np.array(turns), halved)
