@@ -50,6 +50,9 @@ class PatchDiscriminator(nn.Module):
         widths = pairwise((32, 64, 128, 192, 192))
         self.blocks = nn.ModuleList(ResBlock(*step, zoom=0.5, normalised=False) for step in widths)
         self.heads = nn.ModuleList(nn.Conv2d(width, 1, 1) for width in (128, 192))
+        for layer in (self.stem, *self.blocks.modules()):
+            if isinstance(layer, nn.Conv2d):
+                nn.init.kaiming_normal_(layer.weight, 0.6)
 
     def forward(self, image: Tensor) -> Tensor:
         """N x 2 x H x W, at a thirty-second of the image's size."""

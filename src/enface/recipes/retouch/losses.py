@@ -53,13 +53,13 @@ class RetouchTask(Task):
         face = (9 * (0.45 - beyond_face)).clamp(0, 1)
         held = solid * (0.1 + seen * (0.3 + 0.7 * face) + 0.15 * mirrored)
         change = (1 - paired) * (colours - plan.moved[:, :3].detach())
+        drift = F.smooth_l1_loss(change, torch.zeros_like(change), reduction="none", beta=0.03)
         gap = paired * known * (alpha - truth[:, 3:])
         return {
             "pixel": weighted((colours - truth[:, :3]).abs(), exact * solid * known * truth[:, 3:]),
             "matte": weighted(F.avg_pool2d(gap, 4).abs(), paired),
-            "drift": weighted(change.abs() * held, 1 - paired) / solid.mean(),
+            "drift": weighted(drift * held, 1 - paired) / solid.mean(),
             "tone": weighted(F.avg_pool2d(change * solid, 32, 16).abs(), 1 - paired) / solid.mean(),
-            "painted": weighted(plan.painted, held),
             "flow": _roughness(plan.flow) + 0.003 * plan.flow.square().mean(),
             **self._realism(
                 *(nudged(2 * x - 1, 2 * batch["jitter"]) for x in (fake, real)), paired

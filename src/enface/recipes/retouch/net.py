@@ -12,22 +12,21 @@ from enface.portrait.retouch import CANVAS, CUE_REACH, CUE_SIDE, SIDE
 
 _MOST_SHIFT = 2.5
 """Centimetres."""
+_REPAINTED = 0.025, 0.1
+"""Changes of colour: from where a pixel counts as partly painted, to where it is all paint."""
 
 
 class Plan(NamedTuple):
-    """The maps of `portrait.retouch.Retouch` as N x C x H x W, with colours in 0..1."""
+    """Maps of N x C x H x W, with colours in 0..1."""
 
     flow: Tensor
-    gain: Tensor
-    paint: Tensor
-    painted: Tensor
+    """In centimetres."""
     moved: Tensor
     """The rough portrait along the flow, as RGBA."""
-
-    @property
-    def colours(self) -> Tensor:
-        """The retouched portrait's."""
-        return self.gain * self.moved[:, :3] + self.paint
+    light: Tensor
+    """What its colours are multiplied by."""
+    colours: Tensor
+    """The retouched portrait's."""
 
 
 class RetouchNet(Net):
@@ -72,13 +71,21 @@ class RetouchNet(Net):
         flow = free * _MOST_SHIFT * torch.tanh(0.1 * coarse[:, :2])
         moved = warp(figure.contiguous(), flow * 2 / CANVAS.span)
         light = resize(torch.exp(0.4 * torch.tanh(0.1 * coarse[:, 2:])), figure)
-        painted = torch.sigmoid(fine[:, 3:] - 1.5)
-        paint = painted * (_smooth(moved).detach() + 0.15 * fine[:, :3])
-        return Plan(flow, light * (1 - painted), paint, painted, moved)
+        # Paint behind a gate would never be learnt: the gate would close first.
+        erased = torch.lerp(moved[:, :3], _smooth(moved).detach(), torch.sigmoid(fine[:, 3:] - 3))
+        return Plan(flow, moved, light, light * erased + 0.06 * fine[:, :3])
 
     def forward(self, figure: Tensor, cues: Tensor, turn: Tensor) -> tuple[Tensor, ...]:
-        """For a batch of `Rough` portraits, with turns in radians: the maps of `outputs`."""
-        return self.plan(figure, cues, turn)[:4]
+        """For a batch of `Rough` portraits, with turns in radians: the maps of `Retouch`.
+
+        They give the plan's colours, and keep a larger photo's detail where little has changed.
+        """
+        flow, moved, light, colours = self.plan(figure, cues, turn)
+        lit = light * moved[:, :3]
+        change = F.avg_pool2d((colours - lit).abs().mean(1, keepdim=True), 4)
+        least, most = _REPAINTED
+        painted = resize(((change - least) / (most - least)).clamp(0, 1), lit)
+        return flow, light * (1 - painted), colours - lit * (1 - painted), painted
 
     def example(self) -> Inputs:
         return {

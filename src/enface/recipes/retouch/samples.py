@@ -12,8 +12,10 @@ from enface.portrait.retouch import CUE_SIDE
 from enface.recipes.retouch.roughs import KINDS, Roughs
 from enface.recipes.retouch.spoil import moved, places, spoilt
 
-_SPOILT, _SOFT = 0.7, 0.45
-"""The shares of the heads turned in 3D that get more faults, and of all that are blurred."""
+_UNTURNED, _SPOILT = 0.3, 0.7
+"""The shares of turned heads whose faults are all made by `spoilt`, and of the rest, some."""
+_SOFT = 0.45
+"""The share of samples that are blurred."""
 
 
 class RetouchSamples(Samples):
@@ -57,7 +59,10 @@ class RetouchSamples(Samples):
         if exact := kind.startswith("turned"):
             # Turning resamples a photo twice, which the network is not to undo.
             truth = cv2.GaussianBlur(truth, (3, 3), 0.45)
-            figure = spoilt(figure, cues, rng) if rng.random() < _SPOILT else figure
+            if rng.random() < _UNTURNED:
+                figure = spoilt(spoilt(truth, cues, rng), cues, rng)
+            elif rng.random() < _SPOILT:
+                figure = spoilt(figure, cues, rng)
         figure, truth = _varied(figure, truth, rng, 0.9 if kind == "pair" else 0.5)
         return {
             "figure": figure,
