@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -33,6 +34,7 @@ from enface.media.read import read_image
 from enface.nets.discriminator import StarGanDiscriminator
 from enface.nets.frozen import Frozen
 from enface.nets.onnx_module import OnnxModule
+from enface.recipes.retouch import roughs
 from enface.runs.presets import PRESETS
 from enface.training import loop
 from enface.training.export import load_weights
@@ -254,6 +256,27 @@ def test_prepared_data_without_hair_labels_trains_the_other_networks(data, tmp_p
     assert task_of("portrait", prepared.Prepared(old)).samples[0]["view"].any()
     with pytest.raises(DataError, match="no hair labels"):
         task_of("matte", prepared.Prepared(old))
+
+
+def test_rough_portraits_are_kept_until_a_network_that_drew_them_changes(data, monkeypatch):
+    first = roughs.Roughs(data)
+    kinds, fronts = np.array(roughs.KINDS)[first.table.kind], first.table.front
+    assert set(kinds) == set(roughs.KINDS)
+    assert set(kinds[fronts[fronts >= 0]]) == {"front"}
+    draw = mock.Mock(return_value=first.table)
+    monkeypatch.setattr(roughs, "_draw_all", draw)
+    roughs.Roughs(data)
+    assert not draw.called
+    monkeypatch.setattr(roughs, "digest_of", lambda _: "another")
+    roughs.Roughs(data)
+    assert draw.called
+
+
+def test_a_run_that_must_finish_lowers_its_rate_by_the_clock():
+    settings = Settings(steps=10**6, batch_size=2, rate=1, minutes=10)
+    finishing = settings.changed({"finish": True})
+    assert [finishing.rate_at(500, x) for x in (60, 420, 999)] == pytest.approx([1, 0.52, 0.02])
+    assert settings.rate_at(500, 999) == 1
 
 
 def test_muon_in_float32_steps_as_torchs_does():

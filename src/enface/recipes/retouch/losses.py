@@ -54,9 +54,10 @@ class RetouchTask(Task):
         held = solid * (0.1 + seen * (0.3 + 0.7 * face) + 0.15 * mirrored)
         change = (1 - paired) * (colours - plan.moved[:, :3].detach())
         drift = F.smooth_l1_loss(change, torch.zeros_like(change), reduction="none", beta=0.03)
+        error = F.smooth_l1_loss(colours, truth[:, :3], reduction="none", beta=0.08)
         gap = paired * known * (alpha - truth[:, 3:])
         return {
-            "pixel": weighted((colours - truth[:, :3]).abs(), exact * solid * known * truth[:, 3:]),
+            "pixel": weighted(error, exact * solid * known * truth[:, 3:]),
             "matte": weighted(F.avg_pool2d(gap, 4).abs(), paired),
             "drift": weighted(drift * held, 1 - paired) / solid.mean(),
             "tone": weighted(F.avg_pool2d(change * solid, 32, 16).abs(), 1 - paired) / solid.mean(),
