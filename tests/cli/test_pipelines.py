@@ -5,6 +5,8 @@ import io
 import itertools
 import multiprocessing
 import re
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -196,16 +198,20 @@ def test_a_portrait_goes_to_standard_output(tmp_path, monkeypatch):
     assert command("run missing.jpg -o -").exit_code == 1
 
 
+def code_under(heading):
+    page = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text("utf-8")
+    return re.search(f"## {heading}.*?```python\n(.*?)```", page, re.DOTALL)[1]
+
+
 @pytest.fixture
 def recipe(tmp_path, monkeypatch):
     """Runs the code under one heading of docs/recipes.md, beside a folder of staff."""
-    page = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     for name, source in (("ada/1.jpg", FRONT), ("ada/2.jpg", SIDE), ("bo/1.jpg", STRANGER)):
         put(source, tmp_path / "staff" / name)
 
     def run(heading):
-        exec(re.search(f"## {heading}.*?```python\n(.*?)```", page, re.DOTALL)[1], names := {})
+        exec(code_under(heading), names := {})
         return names
 
     return run
@@ -213,8 +219,9 @@ def recipe(tmp_path, monkeypatch):
 
 def test_the_data_loader_recipe(recipe):
     pytest.importorskip("torch", reason="needs the train extra")
-    batches = [batch.shape for batch in recipe("A torch")["loader"]]
-    assert sorted(batches) == [(1, 3, 112, 112), (2, 3, 112, 112)]
+    Path("script.py").write_text(code_under("A torch"))
+    shapes = subprocess.check_output([sys.executable, "script.py"], text=True).splitlines()
+    assert sorted(shapes) == ["1 3 112 112", "2 3 112 112"]
 
 
 def test_a_forked_worker_outlives_its_parents_networks():

@@ -143,7 +143,7 @@ def test_threads_can_share_a_frontalizer(frontalizer):
 
 
 def test_the_weights_stay_within_60_megabytes():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 60e6
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.rglob("*.*")) < 60e6
 
 
 def test_running_imports_nothing_of_the_training_half():

@@ -11,7 +11,7 @@ from enface.faces.align import TIGHT
 from enface.faces.crop import Pyramid
 from enface.faces.recogniser import Recogniser
 from enface.faces.recogniser_records import BUILTIN, choose
-from enface.zoo.models import PAINTERS, SHIPPED, Models, shipped_file
+from enface.zoo.models import PAINTERS, Models, shipped_file
 
 
 def embedding(frontalizer, image):
@@ -42,7 +42,3 @@ def test_a_users_run_of_that_name_comes_first(tmp_path, monkeypatch):
     (tmp_path / "pft-gan").mkdir()
     shutil.copy(shipped_file("set-unet"), "pft-gan")
     assert Models("pft-gan").generator == "set-unet"
-
-
-def test_all_weights_fit_in_60_megabytes():
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*.*")) < 60e6

@@ -38,7 +38,7 @@ class Store:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
             self._database = sqlite3.connect(
-                path, 60, isolation_level=None, check_same_thread=False
+                path, timeout=60, isolation_level=None, check_same_thread=False
             )
             self._database.executescript("PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON")
             if self._is_blank():

@@ -122,14 +122,10 @@ class Generator(Protocol):
     """Encodes each view, combines them, and decodes one portrait. A photo is a set of one."""
 
     most_views: int
+    digest: str
     lineages: Sequence[str]
     """Of the recognisers that it was trained with."""
     style: Style
-
-    @property
-    def digest(self) -> str:
-        """Of the networks that draw."""
-        ...
 
     def styled(self, style: Style) -> "Generator":
         """The same networks, drawing in another style."""

@@ -47,11 +47,8 @@ class Warper:
     ) -> None:
         self._models, self._mean_head, self._workers, self.style = models, mean_head, workers, style
         self.most_views = 1 if style.keep_pose else _MOST_VIEWS
-
-    @property
-    def digest(self) -> str:
-        kinds = ("matte", "eyes", "portrait", "outline", *["retouch"] * self.style.retouch)
-        return " ".join(self._models[kind].digest for kind in kinds)
+        kinds = ("matte", "eyes", "portrait", "outline", *["retouch"] * style.retouch)
+        self.digest = " ".join(models[kind].digest for kind in kinds)
 
     def styled(self, style: Style) -> "Warper":
         return Warper(self._models, self._mean_head, self._workers, style)

@@ -125,7 +125,7 @@ class People(Faces):
     def _row(self, columns: str, index: int) -> tuple[Any, ...]:
         if (process := os.getpid()) not in self._connections:
             address = f"{(self.folder / FILE).resolve().as_uri()}?mode=ro"
-            self._connections[process] = sqlite3.connect(address, 600, uri=True)
+            self._connections[process] = sqlite3.connect(address, timeout=600, uri=True)
         query = f"SELECT {columns} FROM tiles WHERE id = ?"
         row = self._connections[process].execute(query, [int(self._ids[index])]).fetchone()
         if row is None:

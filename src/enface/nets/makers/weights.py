@@ -4,6 +4,7 @@ Widths and depths come from the file, so one function runs every size of an arch
 """
 
 import pickle
+import zipfile
 from pathlib import Path
 
 import torch
@@ -13,6 +14,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from enface.errors import ModelError
+from enface.nets.makers.early_format import read_early
 
 
 class Weights(nn.Module):
@@ -68,7 +70,8 @@ def _read(path: Path) -> dict[str, Tensor]:
     try:
         if path.suffix == ".safetensors":
             return load_file(path)
-        state = torch.load(path, "cpu", weights_only=True)
+        is_zip = zipfile.is_zipfile(path)
+        state = torch.load(path, "cpu", weights_only=True) if is_zip else read_early(path)
         return {
             name: value
             for name, value in state.get("state_dict", state).items()
@@ -83,6 +86,7 @@ def _read(path: Path) -> dict[str, Tensor]:
         EOFError,
         LookupError,
         AttributeError,
+        TypeError,
         ValueError,
     ) as error:
         raise ModelError(f"{path}: not a checkpoint that holds only weights") from error

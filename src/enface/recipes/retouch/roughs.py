@@ -20,7 +20,7 @@ from enface.faces.recogniser_records import choose
 from enface.files import atomic
 from enface.frontalizer import SIZE
 from enface.pool import cores, in_order
-from enface.portrait.drawing import Face
+from enface.portrait.drawing import Face, Style
 from enface.portrait.maps import WHOLE
 from enface.portrait.retouch import CANVAS, CUE_SIDE, SIDE
 from enface.portrait.warper import Warper
@@ -110,7 +110,7 @@ def _photo(data: Prepared, kind: str, tile: int, rng: np.random.Generator) -> Ph
 
 
 def _draw_all(data: Prepared) -> Table:
-    rows, warper = _rows(data), Warper(Models(threads=1), data.mean_head)
+    rows, warper = _rows(data), Warper(Models(threads=1), data.mean_head, 1, Style(retouch=False))
     teacher = Recogniser(choose(data.recogniser), "cpu", 1)
     figures, cues = (
         np.lib.format.open_memmap(data.folder / name, "w+", np.uint8, (len(rows), side, side, 4))
