@@ -183,7 +183,7 @@ def by_search(data: DataSet, evaluator: Evaluator) -> Iterator[Section]:
             enrolled = mated.any(1)
             ranks = metrics.ranks(scores[enrolled], mated[enrolled])
             for rank in (1, 5, 10):
-                values[f"rank-{rank}"].append(100 * (ranks <= rank).mean())
+                values[f"rank-{rank}"].append(100 * float((ranks <= rank).mean()))
             for fpir in () if enrolled.all() else (0.01, 0.1):
                 values[f"TPIR at FPIR {fpir}"].append(100 * metrics.tpir(scores, mated, fpir))
         for group, each in values.items():

@@ -63,8 +63,8 @@ def far_side(surround: Surround, parts: Floats, yaw: float) -> FarSide:
 def _beyond_neck(own: Floats, exposed: Floats) -> Floats:
     """The distance beyond the line from the far jaw to where the photo shows the neck again."""
     x, y = wide_frame()
-    row = min(np.flatnonzero((exposed > 0.3).any(1) | (y[:, 0] < 10)).max() + 2, WIDE - 1)
-    edge = x[0, np.argmax((own[row] > 0) & (x[0] > 1.5) | (x[0] > 20))]
+    row = min(int(np.flatnonzero((exposed > 0.3).any(1) | (y[:, 0] < 10)).max()) + 2, WIDE - 1)
+    edge = float(x[0, np.argmax((own[row] > 0) & (x[0] > 1.5) | (x[0] > 20))])
     line = np.interp(
         y[:, :1], (2, 7, 9.5, y[row, 0]), (10, *np.clip([edge + 0.3] * 2, (5.6, 4.8), 7), edge)
     )

@@ -27,7 +27,7 @@ def export(net: Net, path: Path, half: bool = True, notes: dict[str, str] | None
 
     `half` stores kernels in 16 bits. ONNX Runtime widens them on load.
     """
-    net = copy.deepcopy(net).cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    net = copy.deepcopy(net).cpu().eval().to(memory_format=torch.contiguous_format)
     inputs = net.example()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

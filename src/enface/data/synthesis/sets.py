@@ -61,7 +61,7 @@ class SetSamples(Samples):
         if not self.sets.pick and not self.pick_frontal:
             raise DataError(f"{data.folder}: no one has a photo within 25 degrees of frontal")
         if synthetic is None:
-            alone = (frontal * (data.labels.sitting < 0)).sum()
+            alone = int((frontal * (data.labels.sitting < 0)).sum())
             synthetic = min(alone / max(alone + len(self.sets.targets), 1), _MOST_SYNTHETIC)
         self.synthetic = synthetic if self.sets.pick else 1.0
 
@@ -69,7 +69,7 @@ class SetSamples(Samples):
         data, most, flipped = self.data, self.views[1], rng.random() < 0.5
         if is_turned := rng.random() < self.synthetic:
             front = Sitter(data, self.pick_frontal(rng), flipped)
-            views = [front.turned(rng, 0, rng.choice([55, 90])) for _ in range(most)]
+            views = [front.turned(rng, 0, float(rng.choice([55, 90]))) for _ in range(most)]
         else:
             index = self.sets.pick(rng)
             sitting = int(data.labels.sitting[index])

@@ -68,7 +68,7 @@ class FusionSamples(Samples):
         return self.views.fronts[sitting], photos
 
     def _synthetic(self, count: int, wild: bool, rng: Generator) -> tuple[int, list[Photo]]:
-        front, least = self.views.pick_frontal(rng), rng.choice([0, 30, 60, 60])
+        front, least = self.views.pick_frontal(rng), float(rng.choice([0, 30, 60, 60]))
         photos = [Photo.turned(self.data, front, rng, least) for _ in range(count)]
         return front, sorted(photos, key=lambda photo: photo.head.turn + rng.normal(0, 8))
 

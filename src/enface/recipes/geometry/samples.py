@@ -37,7 +37,7 @@ class GeometrySamples(Samples):
         )
         if turn:
             subject = subject.turned(rng, *((0, 40) if rng.random() < 0.15 else (45, 100)))
-        place = jittered(subject.head.placement, rng, rng.choice([0.3, 0.6, 1.1]))
+        place = jittered(subject.head.placement, rng, float(rng.choice([0.3, 0.6, 1.1])))
         if not is_face:
             place = _beside(place, rng)
         shot = subject.shoot(place.crop(CROP, CROP_SPAN), CROP, rng)

@@ -138,7 +138,7 @@ class MatteSamples(Samples):
         """A plain, dark or patterned cloth that keeps the image's folds."""
         pattern = augment.backdrop(self.data.scenes, MATTE_SIDE, rng)
         folds = cv2.subtract(image, cv2.blur(image, (9, 9)), dtype=cv2.CV_16S)
-        gain = rng.choice([0.15, 0.4, 1])
+        gain = float(rng.choice([0.15, 0.4, 1]))
         return cv2.addWeighted(pattern, gain, folds, 0.8, 0, dtype=cv2.CV_8U)
 
 

@@ -56,7 +56,7 @@ class OutlineSamples(Samples):
         count, bend = _KINDS[kind]
         if kind == "spoilt":
             front, flipped = self._pick_frontal(rng), rng.random() < 0.5
-            turn = rng.choice([0, rng.uniform(5, 60)], p=[0.12, 0.88])
+            turn = float(rng.choice([0, rng.uniform(5, 60)], p=[0.12, 0.88]))
             draft = _mirrored(self._truth(front), flipped)._replace(turn=turn)
         else:
             draft, front, flipped = self._draft(kind, int(rng.integers(count)))

@@ -44,13 +44,13 @@ def spoilt(draft: Draft, scenes: Pixels, rng: Generator, bend: float) -> Draft:
         ripples = augment.smooth_noise(WIDE, int(rng.integers(16, 50)), rng)[..., 0]
         outside += rng.uniform(0.05, 0.25 + 0.3 * bend) * patches * ripples
     for _ in range(has["bite"] * bool(len(edge)) * rng.integers(1, 3)):
-        outside = np.maximum(outside, -_blob(rng.choice(edge), rng))
+        outside = np.maximum(outside, -_blob(edge[rng.integers(len(edge))], rng))
     if has["straight cut"]:  # As padding that is no part of the photo makes.
         angle = rng.choice([0, np.pi, -np.pi / 2]) + rng.normal(0, 0.15)
         beyond_cut = np.cos(angle) * x + np.sin(angle) * y - rng.uniform(9, 14)
         outside = np.maximum(outside, beyond_cut, dtype=np.float32)
     for _ in range(has["scrap"] * bool(len(edge)) * rng.integers(1, 4)):
-        row, column = spot = rng.choice(edge)
+        row, column = spot = edge[rng.integers(len(edge))]
         ground = augment.backdrop(scenes, WIDE, rng).astype(np.float32)
         # The matte network takes for the person what has the person's colours.
         alike = colour[row, column] + rng.normal(0, 12) + 0.3 * (ground - ground[row, column])

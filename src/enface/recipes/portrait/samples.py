@@ -70,7 +70,9 @@ class PortraitSamples(EchoedSamples):
             photo = Photo.taken(data, index, rng, 0)
         else:
             front = index
-            photo = Photo.turned(data, front, rng, rng.choice([10, 20]), rng.choice([50, 92]))
+            photo = Photo.turned(
+                data, front, rng, float(rng.choice([10, 20])), float(rng.choice([50, 92]))
+            )
         head = misread(photo.head, rng, _ERRORS[kind] * photo.head.turn / 80)
         view, pixels = self.views.shown(photo if kind == "blend" else photo.cropped(rng), head)
         target = _evened(self.views.target(front)[:, :: -1 if view.mirrored else 1])

@@ -62,13 +62,14 @@ class RetouchTask(Task):
             "drift": weighted(drift * held, 1 - paired) / solid.mean(),
             "tone": weighted(F.avg_pool2d(change * solid, 32, 16).abs(), 1 - paired) / solid.mean(),
             "flow": _roughness(plan.flow) + 0.003 * plan.flow.square().mean(),
-            **self._realism(
-                *(nudged(2 * x - 1, 2 * batch["jitter"]) for x in (fake, real)), paired
-            ),
+            **self._realism(fake, real, paired, batch["jitter"]),
             **self._identity(plan, fake, real, batch),
         }
 
-    def _realism(self, fake: Tensor, real: Tensor, paired: Tensor) -> dict[str, Tensor]:
+    def _realism(
+        self, fake: Tensor, real: Tensor, paired: Tensor, jitter: Tensor
+    ) -> dict[str, Tensor]:
+        fake, real = (nudged(2 * x - 1, 2 * jitter) for x in (fake, real))
         made, true = (self.discriminator.maps(x) for x in (fake, real))
         gaps = [weighted((a - b).square().float(), paired) for a, b in zip(made, true, strict=True)]
         losses = {"perceptual": torch.stack(gaps).mean()}

@@ -85,13 +85,14 @@ def _rows(data: Prepared) -> list[tuple[str, int, int]]:
     sittings = {key: at for key, at in sittings.items() if data.turn[at] < _FRONTAL}
     frontal = lone * labels.matted * (data.turn < np.where(whole, _FRONTAL, _TIGHT_FRONTAL))
     frontal &= ~whole | (data.agreed > 0.85)
-    rows = [("front", at, -1) for at in (*sittings.values(), *np.flatnonzero(frontal))]
-    rows += [("turned", at, at) for at in np.flatnonzero(frontal) for _ in range(1 + 2 * whole[at])]
+    fronts = np.flatnonzero(frontal).tolist()
+    rows = [("front", at, -1) for at in (*sittings.values(), *fronts)]
+    rows += [("turned", at, at) for at in fronts for _ in range(1 + 2 * whole[at])]
     sides = np.isin(labels.sitting, list(sittings)) * (data.turn > _FRONTAL)
     if pick := Picker(data, sides, {"london": 0.8, "pointing04": 0.2}):
         picked = [pick(rng) for _ in range(10 * len(sittings))]
         rows += [("pair", at, sittings[labels.sitting[at]]) for at in picked]
-    turned = np.flatnonzero(lone * (data.turn > np.where(whole, _FRONTAL - 3, 25)))
+    turned = np.flatnonzero(lone * (data.turn > np.where(whole, _FRONTAL - 3, 25))).tolist()
     return rows + [("lone", at, -1) for at in turned for _ in range(1 + whole[at])]
 
 
