@@ -41,29 +41,6 @@ class ProjectedDiscriminator(nn.Module):
         return torch.cat([F.interpolate(x, scores[0].shape[2:]) for x in scores], 1)
 
 
-class PatchDiscriminator(nn.Module):
-    """Judges pixels, in patches of two sizes. It sees fine patterns that frozen maps miss."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.stem = nn.Conv2d(3, 32, 4, 2, 1)
-        widths = pairwise((32, 64, 128, 192, 192))
-        self.blocks = nn.ModuleList(ResBlock(*step, zoom=0.5, normalised=False) for step in widths)
-        self.heads = nn.ModuleList(nn.Conv2d(width, 1, 1) for width in (128, 192))
-        for layer in (self.stem, *self.blocks.modules()):
-            if isinstance(layer, nn.Conv2d):
-                nn.init.kaiming_normal_(layer.weight, 0.6)
-
-    def forward(self, image: Tensor) -> Tensor:
-        """N x 2 x H x W, at a thirty-second of the image's size."""
-        maps = [self.stem(image.contiguous(memory_format=torch.channels_last))]
-        for block in self.blocks:
-            maps.append(block(maps[-1]))
-        heads = zip(self.heads, maps[2::2], strict=True)
-        fine, coarse = (head(F.leaky_relu(x, 0.2)).float() for head, x in heads)
-        return torch.cat([F.avg_pool2d(fine, 4), coarse], 1)
-
-
 class StarGanDiscriminator(nn.Module):
     """StarGAN v2's, for one domain at 128 px: one logit an image."""
 

@@ -6,14 +6,14 @@ from torch import Tensor
 
 from enface.data.teacher_labels.prepared import Prepared
 from enface.faces.align import TIGHT
-from enface.nets.discriminator import PatchDiscriminator, ProjectedDiscriminator
+from enface.nets.discriminator import ProjectedDiscriminator
 from enface.nets.layers import resize
 from enface.portrait.regions import FACE, FOREHEAD, Region
 from enface.portrait.retouch import CANVAS, SIDE
 from enface.recipes.retouch.net import Plan, RetouchNet
 from enface.recipes.retouch.samples import RetouchSamples
 from enface.training import lone_views
-from enface.training.losses import Likeness, adversarial, nudged, r1_penalty, weighted
+from enface.training.losses import Likeness, adversarial, nudged, weighted
 from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 
@@ -32,8 +32,6 @@ class RetouchTask(Task):
         self.net, self.samples = net, (samples := RetouchSamples(data, settings.shares))
         self.likeness = Likeness(data.recogniser, TIGHT)
         self.discriminator = ProjectedDiscriminator(data.resnet(), 96)
-        has_second = settings.loss_weights["pixel_adversarial"]
-        self.pixel_discriminator = PatchDiscriminator() if has_second else None
         table = samples.roughs.table
         sides = torch.tensor(table.embedding[(table.front < 0) & (table.turn > 45)]).float()
         self.register_buffer("usual_side", lone_views.usual_side(sides), persistent=False)
@@ -72,14 +70,12 @@ class RetouchTask(Task):
         fake, real = (nudged(2 * x - 1, 2 * jitter) for x in (fake, real))
         made, true = (self.discriminator.maps(x) for x in (fake, real))
         gaps = [weighted((a - b).square().float(), paired) for a, b in zip(made, true, strict=True)]
-        losses = {"perceptual": torch.stack(gaps).mean()}
-        losses["adversarial"], losses["discriminator"] = adversarial(self.discriminator, made, true)
-        if second := self.pixel_discriminator:
-            losses["pixel_adversarial"], losses["pixel_discriminator"] = adversarial(
-                second, fake, real, F.binary_cross_entropy_with_logits
-            )
-            losses["r1"] = r1_penalty(second, real[::4])
-        return losses
+        fooled, learnt = adversarial(self.discriminator, made, true)
+        return {
+            "perceptual": torch.stack(gaps).mean(),
+            "adversarial": fooled,
+            "discriminator": learnt,
+        }
 
     def _identity(self, plan: Plan, fake: Tensor, real: Tensor, batch: Batch) -> dict[str, Tensor]:
         """A pair's portrait is held to its frontal photo, and a lone view's to that view."""
