@@ -102,8 +102,12 @@ def test_a_model_file_without_provenance_still_draws(clean, photo):
     model = onnx.load(SHIPPED / "portrait.int8.onnx")
     del model.graph.output[2]
     onnx.save(model, "portrait.onnx")
+    own, shipped = (
+        enface.frontalize(photo, model=x, retouch=False) for x in ("portrait.onnx", None)
+    )
+    assert difference(own.finished("red").image, shipped.finished("red").image) == 0
     portrait = enface.frontalize(photo, model="portrait.onnx")
-    assert difference(portrait.finished("red").image, clean.finished("red").image) == 0
+    assert difference(portrait.image, clean.image) < 2
     with pytest.raises(enface.ModelError, match="no provenance"):
         portrait.provenance()
 

@@ -404,9 +404,7 @@ def test_the_whole_recipe_at_a_tiny_size(tmp_path):
 
     save_file(layouts_of_makers.resnet18(), out / prepared.RESNET)
     options = "--init shipped --steps 1 --batch-size 2 --rate 1e-4 -o", tmp_path / "final"
-    assert [command("train", x, "--data", out, *options).exit_code for x in KINDS] == [0] * len(
-        KINDS
-    )
+    assert {command("train", x, "--data", out, *options).exit_code for x in KINDS} == {0}
     assert sorted(Models(tmp_path / "final").own) == sorted(KINDS)
     own, shipped = (enface.frontalize(SIDE, model=x).image for x in (tmp_path / "final", None))
     assert 0 < difference(own, shipped) < 12

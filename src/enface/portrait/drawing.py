@@ -31,7 +31,7 @@ class Style:
     framing: str = "head"
     gaze: str = "natural"
     keep_pose: bool = False
-    retouch: bool = False
+    retouch: bool = True
     steady: bool = False
     """Whether the framing's usual window is taken as it is, as the frames of a video need."""
 

@@ -60,7 +60,7 @@ class Sketch(NamedTuple):
 
     def rough(self) -> Rough:
         """What the retouch network is shown."""
-        origin = sum(self.origins) if self.origins else np.full((2, 2, 2), 0.5, np.float32)
+        origin = sum(self.origins) if self.origins else np.full((2, 2, 2), (1, 0), np.float32)
         beyond_face, turn = self.scene.surround.beyond_face, self.lead.cutout.head.turn
         return Rough.of(self.figure, np.asarray(origin), self.window, beyond_face, turn)
 

@@ -29,7 +29,10 @@ KINDS = (
     "recogniser",
 )
 """The shipped networks."""
-QUANTISED, SOURCE_KEY = ("detector", "geometry", "matte", "portrait", "outline"), "enface.source"
+QUANTISED, SOURCE_KEY = (
+    ("detector", "geometry", "matte", "portrait", "outline", "retouch"),
+    "enface.source",
+)
 """Those that a CPU runs from an 8-bit copy, which notes the SHA-256 of its source."""
 PAINTERS = ("pft-gan", "set-unet")
 """The papers' networks. Either takes the place of `portrait` and `fusion`."""

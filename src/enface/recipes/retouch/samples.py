@@ -36,8 +36,9 @@ class RetouchSamples(Samples):
             for number, kind in enumerate(KINDS)
             for suffix, is_whole in (("", True), (" tight", False))
         }
+        has = {kind: len(rows) > 0 for kind, rows in self._rows.items()}
         self.shares = {
-            kind: share * all(len(self._rows[x]) for x in (kind, _peers_of(kind)))
+            kind: share * has[kind] * (kind == "pair" or has[_peers_of(kind)])
             for kind, share in shares.items()
         }
 
