@@ -9,16 +9,7 @@ from enface.cli.options import JsonOption, ModelOption, emit, exit_on_error, say
 from enface.faces.other_detectors import DETECTORS
 from enface.faces.recogniser_records import BUILTIN, RECORDS
 from enface.zoo.hub import DINO, DINO_FILES, HubFile, model_folder
-from enface.zoo.models import (
-    KINDS,
-    PAINTERS,
-    SHIPPED,
-    STEPS_KEY,
-    TRAINING_KEY,
-    Models,
-    Session,
-    shipped_file,
-)
+from enface.zoo.models import KINDS, SHIPPED, STEPS_KEY, TRAINING_KEY, Models, Session
 
 
 class Row(NamedTuple):
@@ -49,10 +40,13 @@ def _rows(model: Path | None) -> Iterator[Row]:
             size = round(path.stat().st_size / 1e6, 1)
             yield Row("own", kind, size, "yours", str(path), _training(path))
         return
-    for kind in KINDS + PAINTERS:
-        size = round(sum(path.stat().st_size for path in SHIPPED.rglob(f"{kind}.*")) / 1e6, 1)
-        name = BUILTIN if kind == "recogniser" else "shipped"
-        yield Row(name, kind, size, "Apache-2.0", "in the package", _training(shipped_file(kind)))
+    for kind in KINDS:
+        size = round(sum(path.stat().st_size for path in SHIPPED.glob(f"{kind}.*")) / 1e6, 1)
+        name, training = (
+            BUILTIN if kind == "recogniser" else "shipped",
+            _training(SHIPPED / f"{kind}.onnx"),
+        )
+        yield Row(name, kind, size, "Apache-2.0", "in the package", training)
     for role, records in (("recogniser", RECORDS), ("detector", DETECTORS)):
         for name, record in records.items():
             if name != BUILTIN:

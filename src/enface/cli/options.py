@@ -25,7 +25,7 @@ class Device(StrEnum):
 ModelOption = Annotated[
     Path | None,
     typer.Option(
-        help="pft-gan, set-unet, a folder made by `enface train`, or an exported file.",
+        help="A folder made by `enface train`, or an exported file.",
         show_default="the shipped networks",
     ),
 ]

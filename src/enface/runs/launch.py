@@ -19,7 +19,7 @@ from enface.runs.presets import preset_of
 from enface.training import loop
 from enface.training.export import load_weights
 from enface.training.settings import Settings
-from enface.zoo.models import shipped_file
+from enface.zoo.models import SHIPPED
 
 
 def _is_taught(settings: Settings) -> bool:
@@ -62,8 +62,8 @@ def launch(
     faces = _faces(settings, run, track, tell)
     task = preset.task(net, faces, settings)
     if settings.init is not None:
-        start = shipped_file(name) if settings.init == "shipped" else Path(settings.init)
-        load_weights(net, start / f"{name}.onnx" if start.is_dir() else start)
+        folder = SHIPPED if settings.init == "shipped" else Path(settings.init)
+        load_weights(net, folder if folder.is_file() else folder / f"{name}.onnx")
     count = sum(weight.numel() for weight in net.parameters()) / 1e6
     tell(f"{name}: {count:.1f} million weights, {settings.steps} steps on {settings.device}")
     if settings.device == "cpu" and getattr(settings, "width", 0) > 0.5:
