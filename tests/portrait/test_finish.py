@@ -97,17 +97,14 @@ def test_provenance_names_the_view_of_each_cheek(frontalizer):
     assert sources == [0, 1]
 
 
-def test_a_model_file_without_provenance_still_draws(clean, photo):
+def test_a_model_file_without_provenance_still_draws(photo):
     onnx = pytest.importorskip("onnx", reason="needs the train extra")
     model = onnx.load(SHIPPED / "portrait.int8.onnx")
     del model.graph.output[2]
     onnx.save(model, "portrait.onnx")
-    own, shipped = (
-        enface.frontalize(photo, model=x, retouch=False) for x in ("portrait.onnx", None)
-    )
-    assert difference(own.finished("red").image, shipped.finished("red").image) == 0
     portrait = enface.frontalize(photo, model="portrait.onnx")
-    assert difference(portrait.image, clean.image) < 2
+    plain = enface.frontalize(photo, retouch=False)  # The retouch network needs the provenance.
+    assert difference(portrait.finished("red").image, plain.finished("red").image) == 0
     with pytest.raises(enface.ModelError, match="no provenance"):
         portrait.provenance()
 

@@ -59,10 +59,9 @@ class Sketch(NamedTuple):
     scene: Composition
 
     def rough(self) -> Rough:
-        """What the retouch network is shown."""
-        origin = sum(self.origins) if self.origins else np.full((2, 2, 2), (1, 0), np.float32)
+        """What the retouch network is shown. It needs `origins`."""
         beyond_face, turn = self.scene.surround.beyond_face, self.lead.cutout.head.turn
-        return Rough.of(self.figure, np.asarray(origin), self.window, beyond_face, turn)
+        return Rough.of(self.figure, np.sum(self.origins, 0), self.window, beyond_face, turn)
 
     def retouched(self, retouch: Retouch) -> "Sketch":
         unpainted = 1 - self.window.read(retouch.painted, WORK, CANVAS)[..., None]

@@ -57,7 +57,7 @@ class Warper:
         """The first face leads: the portrait has its expression, hair and clothes."""
         faces = [face.trimmed(self.style.detail(size)) for face in faces]
         sketch = self.sketch(faces, size)
-        if self.style.retouch and sketch.lead.cutout.head.turn > LEAST_TURN:
+        if self.style.retouch and sketch.origins and sketch.lead.cutout.head.turn > LEAST_TURN:
             sketch = sketch.retouched(Retouch.of(self._models["retouch"], sketch.rough()))
         return sketch.drawing(size, faces[0].to_source)
 
