@@ -1,6 +1,6 @@
 """Carry prepared data, and wheels, to a machine with no network, and train there in short legs.
 
-    python scripts/pack.py make PREPARED PACK [--megabytes 30] [--wheel NAME ...]
+    python scripts/pack.py make PREPARED PACK [--megabytes 12] [--wheel NAME ...]
     python scripts/pack.py collect PACK WORK
     python scripts/pack.py train PACK WORK PRESET [--minutes 9] [-- OPTIONS OF enface train]
 
@@ -149,7 +149,7 @@ if __name__ == "__main__":
     maker, collector, trainer = map(verbs.add_parser, ("make", "collect", "train"))
     maker.add_argument("prepared", type=Path)
     maker.add_argument("pack", type=Path)
-    maker.add_argument("--megabytes", type=float, default=30)
+    maker.add_argument("--megabytes", type=float, default=12)
     maker.add_argument("--quality", type=int, default=80)
     maker.add_argument("--python", default="3.12", help="the other machine's version")
     maker.add_argument("--wheel", action="append", help=f"in place of {WHEELS}; '' for none")
