@@ -13,6 +13,7 @@ import argparse
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,7 @@ from PIL import Image
 
 ALPHA_QUALITY = {"roughs.npy": 70, "rough_cues.npy": 70}
 """The retouch network learns from these edges. Other arrays get 30."""
+UNUSED = re.compile(r"layer4|fc|classifier|vit\.encoder\.layer\.([6-9]|1\d)")
 WHEELS = ("pillow-heif", "pydantic", "pydantic-core", "annotated-types", "typing-inspection")
 PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64")
 SOURCE = Path(__file__).parents[1] / "src"
@@ -41,11 +43,11 @@ def webp(name, quality, pixels):
     return file.getvalue()
 
 
-def resnet_stages(path):
-    """The layers that the discriminators use, in 16 bits: an eighth of the file."""
+def first_layers(path):
+    """Those of a frozen network that the discriminators use, with kernels in 16 bits."""
     weights = safetensors.numpy.load_file(path)
-    used = {name: x for name, x in weights.items() if not name.startswith(("layer4", "fc"))}
-    halved = {name: x.astype(np.float16) for name, x in used.items() if x.ndim == 4}
+    used = {name: x for name, x in weights.items() if not UNUSED.match(name)}
+    halved = {name: x.astype(np.float16) for name, x in used.items() if x.ndim > 1}
     return safetensors.numpy.save(used | halved)
 
 
@@ -62,11 +64,12 @@ def rounded_labels(path):
 def archive(prepared, wheels, quality):
     """One zip of everything, with each picture of the arrays as WebP."""
     # `train` must start without enface.
-    from enface.data.teacher_labels.prepared import LABELS, RESNET, Prepared
+    from enface.data.teacher_labels.prepared import LABELS, RESNET, VIT, Prepared
+    from enface.recipes.retouch.roughs import TABLE
 
-    file, shapes = io.BytesIO(), {}
+    file, shapes, data = io.BytesIO(), {}, Prepared(prepared)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as pack, ThreadPoolExecutor() as pool:
-        for path in sorted(set(prepared.iterdir()) - {prepared / RESNET, prepared / LABELS}):
+        for path in sorted(set(prepared.iterdir()) - {prepared / x for x in (RESNET, VIT, LABELS)}):
             if path.suffix != ".npy":
                 pack.write(path, f"data/{path.name}")
                 continue
@@ -75,7 +78,9 @@ def archive(prepared, wheels, quality):
             for index, picture in enumerate(pool.map(partial(webp, path.name, quality), array)):
                 pack.writestr(f"{path.name}/{index}", picture)
         pack.writestr(f"data/{LABELS}", rounded_labels(prepared / LABELS))
-        pack.writestr(f"data/{RESNET}", resnet_stages(Prepared(prepared).resnet()))
+        pack.writestr(f"data/{RESNET}", first_layers(data.resnet()))
+        if (prepared / TABLE).exists():
+            pack.writestr(f"data/{VIT}", first_layers(data.vit()))
         for wheel in wheels.iterdir():
             pack.write(wheel, f"wheels/{wheel.name}")
         pack.writestr("shapes.json", json.dumps(shapes))

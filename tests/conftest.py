@@ -81,8 +81,7 @@ def make_video(path, images, codec="libx264", pixels="yuv420p", times=None, soun
 
 def step_on_meta(task, batch):
     """Torch's `meta` device, like a GPU, refuses a tensor that was left on the CPU."""
-    # A set's number of views is read as a number, which `meta` does not hold.
-    batch = {name: x if name == "count" else x.to("meta") for name, x in batch.items()}
+    batch = {name: x.to("meta") for name, x in batch.items()}
     with (  # It has no autocast, and cannot count a mask's values.
         mock.patch("torch.autocast"),
         mock.patch("torch.fx.experimental._config.meta_nonzero_assume_all_nonzero", True),

@@ -115,6 +115,25 @@ def inception():
     return state | conv("fc", width, 9, 0)
 
 
+def vit(width=64):
+    def dense(name, outputs=width, inputs=width):
+        return {
+            f"{name}.weight": torch.randn(outputs, inputs) / 8,
+            f"{name}.bias": torch.randn(outputs),
+        }
+
+    state = conv("embeddings.patch_embeddings.projection", 3, width, 16)
+    state["embeddings.cls_token"] = torch.randn(1, 1, width)
+    state["embeddings.position_embeddings"] = torch.randn(1, 197, width)
+    for at in (f"encoder.layer.{number}." for number in range(6)):
+        for part in ("attention.query", "attention.key", "attention.value", "output.dense"):
+            state |= dense(f"{at}attention.{part}")
+        state |= dense(f"{at}intermediate.dense", 32) | dense(f"{at}output.dense", inputs=32)
+        for name in ("before.weight", "before.bias", "after.weight", "after.bias"):
+            state[f"{at}layernorm_{name}"] = torch.rand(width)
+    return {f"vit.{name}": x for name, x in state.items()}
+
+
 def resnet18():
     state = conv("conv1", 3, C, 7, False) | norm("bn1")
     for stage in (1, 2, 3):

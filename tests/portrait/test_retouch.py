@@ -24,7 +24,7 @@ WINDOWS = st.builds(Window, st.floats(-16, -7), st.floats(18, 30))
 
 def uniform(shift=(0, 0), gain=1, paint=0):
     flow, maps = np.full((CUE_SIDE, CUE_SIDE, 2), shift, np.float32), (CANVAS_SIDE, CANVAS_SIDE)
-    planes = np.full(maps, gain), np.full((*maps, 3), paint), np.zeros(maps)
+    planes = np.full(maps, gain), np.full((*maps, 3), paint), np.zeros(maps), np.ones(maps)
     return Retouch(flow, *(x.astype(np.float32) for x in planes))
 
 

@@ -60,7 +60,7 @@ def build(name, cache, **changes):
     preset = PRESETS[name]
     settings = preset.settings.changed({"width": 0.05} | changes)
     task = preset.task(preset.net(settings), People(cache), settings)
-    return task, torch.utils.data.default_collate([task.samples[n] for n in range(3)])
+    return task, task.samples.collate([task.samples[n] for n in range(3)])
 
 
 def weights(run, name):

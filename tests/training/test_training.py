@@ -33,6 +33,8 @@ from enface.faces.recogniser_records import BUILTIN, choose
 from enface.media.read import read_image
 from enface.nets.discriminator import StarGanDiscriminator
 from enface.nets.frozen import Frozen
+from enface.nets.makers.vit import vit_maps
+from enface.nets.makers.weights import Weights
 from enface.nets.onnx_module import OnnxModule
 from enface.recipes.retouch import roughs
 from enface.runs.presets import PRESETS
@@ -48,6 +50,11 @@ from enface.zoo.models import KINDS, SHIPPED, Models
 def task_of(name, data):
     preset = PRESETS[name]
     return preset.task(preset.net(preset.settings), data, preset.settings)
+
+
+def add_frozen_networks(folder):
+    save_file(layouts_of_makers.resnet18(), folder / prepared.RESNET)
+    save_file(layouts_of_makers.vit(), folder / prepared.VIT)
 
 
 def tiny_recogniser(path):
@@ -123,7 +130,7 @@ def data(tmp_path_factory, finder):
         folder, dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True)) | rest
     )
     tiny_recogniser(folder / RECOGNISER)
-    save_file(layouts_of_makers.resnet18(), folder / prepared.RESNET)
+    add_frozen_networks(folder)
     return prepared.Prepared(folder)
 
 
@@ -251,6 +258,45 @@ def test_a_portrait_checkpoint_of_format_1_resumes(data, tmp_path):
     assert torch.load(path)["optimiser"]["parts"][1]["state"][0]["step"] == 2
 
 
+def test_a_retouch_run_from_before_the_cut_resumes_exports_and_draws(data, tmp_path):
+    arguments = "train retouch --data", data.folder, "-o", tmp_path, "--batch-size 2 --steps"
+    command(*arguments, "1")
+    state, later = torch.load(path := tmp_path / "retouch.checkpoint"), ("cut_head", "second")
+    task = task_of("retouch", data).to(memory_format=torch.channels_last)
+    names = Optimiser(task, (0.9, 0.99), muon=True).names
+    for part, own in zip(state["optimiser"]["parts"], names, strict=True):
+        old = [at for at, name in enumerate(own) if not any(x in name for x in later)]
+        part["state"] = {number: part["state"][at] for number, at in enumerate(old)}
+        part["param_groups"][0]["params"] = [*range(len(old))]
+    for key in ("task", "average"):
+        state[key] = {k: x for k, x in state[key].items() if not any(y in k for y in later)}
+    torch.save(state | {"format": 3}, path)
+    assert command("export", tmp_path, "-o", tmp_path / "old.onnx").exit_code == 0
+    assert "resumed at step 1" in command(*arguments, "2").stderr
+    moments = torch.load(path)["optimiser"]["parts"][1]["state"]
+    steps = [1 if any(x in name for x in later) else 2 for name in names[1]]
+    assert [moments[at]["step"] for at in range(len(steps))] == steps
+
+    model = onnx.load(tmp_path / "old.onnx")
+    del model.graph.output[4]
+    onnx.save(model, tmp_path / "older.onnx")
+    old, older = (enface.frontalize(SIDE, model=tmp_path / x) for x in ("old.onnx", "older.onnx"))
+    assert old.image == older.image
+
+
+def test_the_vision_transformer_is_its_makers(tmp_path):
+    from transformers import ViTConfig, ViTModel
+
+    save_file(layouts_of_makers.vit(), tmp_path / "model.safetensors", {"format": "pt"})
+    sizes = {"hidden_size": 64, "num_attention_heads": 1, "intermediate_size": 32}
+    config = ViTConfig(num_hidden_layers=6, **sizes)
+    theirs = ViTModel.from_pretrained(tmp_path, config=config, add_pooling_layer=False)
+    image = torch.rand(1, 3, 224, 224)
+    wanted = theirs(image, output_hidden_states=True).hidden_states[4][:, 1:]
+    ours = vit_maps(Weights(tmp_path / "model.safetensors"), image)[1]
+    torch.testing.assert_close(ours.flatten(2).mT, wanted, atol=1e-3, rtol=1e-3)
+
+
 def test_prepared_data_without_hair_labels_trains_the_other_networks(data, tmp_path):
     old = shutil.copytree(data.folder, tmp_path / "old", ignore=shutil.ignore_patterns("parts.*"))
     assert task_of("portrait", prepared.Prepared(old)).samples[0]["view"].any()
@@ -302,7 +348,7 @@ def test_the_built_in_recogniser_runs_on_another_device():
 @pytest.mark.parametrize("name", KINDS)
 def test_a_step_runs_on_another_device(data, name):
     task = task_of(name, data)
-    step_on_meta(task, torch.utils.data.default_collate([task.samples[n] for n in range(4)]))
+    step_on_meta(task, task.samples.collate([task.samples[n] for n in range(4)]))
 
 
 def test_a_pack_trains_from_volumes_that_arrive_apart(data, tmp_path):
@@ -402,7 +448,7 @@ def test_the_whole_recipe_at_a_tiny_size(tmp_path):
     assert min(hair[top - 22, x], skin[y, x]) > 200 > 50 > hair[y, x]
     assert np.abs(after.eyes[front, :, 16] - five[:2]).max() < 3
 
-    save_file(layouts_of_makers.resnet18(), out / prepared.RESNET)
+    add_frozen_networks(out)
     options = "--init shipped --steps 1 --batch-size 2 --rate 1e-4 -o", tmp_path / "final"
     assert {command("train", x, "--data", out, *options).exit_code for x in KINDS} == {0}
     assert sorted(Models(tmp_path / "final").own) == sorted(KINDS)

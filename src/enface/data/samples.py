@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from torch.utils.data import Dataset
+from torch import Tensor
+from torch.utils.data import Dataset, default_collate
 
 from enface.errors import DataError
 
@@ -37,6 +38,11 @@ class Samples(Dataset[Sample], ABC):
             name: array if array.dtype == np.uint8 else array.astype(np.float32)
             for name, array in self._numbered(index).items()
         }
+
+    @staticmethod
+    def collate(samples: list[Sample]) -> dict[str, Tensor]:
+        """A batch of them."""
+        return default_collate(samples)
 
     def _numbered(self, index: int) -> Sample:
         return self.draw(np.random.default_rng([self.seed, index]))

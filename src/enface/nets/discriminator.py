@@ -1,5 +1,6 @@
 """The discriminators. Each scores RGB images in -1..1."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,29 +14,35 @@ from enface.nets.makers.weights import Weights
 
 
 class ProjectedDiscriminator(nn.Module):
-    """Judges patches of a frozen ResNet's maps, as in Projected GAN. It needs no warming up."""
+    """Judges patches of a frozen network's maps, as in Projected GAN. It needs no warming up."""
 
-    def __init__(self, resnet: Path, width: int = 48) -> None:
+    def __init__(
+        self,
+        frozen: Path,
+        width: int = 48,
+        read: Callable[[Weights, Tensor], list[Tensor]] = resnet_maps,
+    ) -> None:
         super().__init__()
-        self.resnet = Weights(resnet)
+        self.frozen, self._read = Weights(frozen), read
+        maps = self.maps(torch.zeros(1, 3, 224, 224))
         self.bodies = nn.ModuleList(
             nn.Sequential(
-                nn.Conv2d(x.shape[1], width, 3, stride, 1),
+                nn.Conv2d(x.shape[1], width, 3, 1 + (x.shape[2] > maps[-1].shape[2]), 1),
                 nn.LeakyReLU(0.2),
                 nn.Conv2d(width, width, 3, 1, 1),
                 nn.LeakyReLU(0.2),
             )
-            for x, stride in zip(self.maps(torch.zeros(1, 3, 32, 32)), (2, 2, 1), strict=True)
+            for x in maps
         )
         self.heads = nn.ModuleList(nn.Conv2d(width, 1, 1) for _ in self.bodies)
 
     def maps(self, image: Tensor) -> list[Tensor]:
-        """What `forward` takes: the ResNet's three maps, with unit energy at each place."""
-        maps = resnet_maps(self.resnet, image.contiguous(memory_format=torch.channels_last))
+        """What `forward` takes: the frozen network's maps, with unit energy at each place."""
+        maps = self._read(self.frozen, image.contiguous(memory_format=torch.channels_last))
         return [x * (x.square().mean(1, keepdim=True) + 1e-3).rsqrt() for x in maps]
 
     def forward(self, *maps: Tensor) -> Tensor:
-        """N x 3 x H x W: each map's scores, at an eighth of the image's size."""
+        """N x 3 x H x W: each map's scores, at the size of the first one's."""
         layers = zip(self.bodies, self.heads, maps, strict=True)
         scores = [head(body(x)).float() for body, head, x in layers]
         return torch.cat([F.interpolate(x, scores[0].shape[2:]) for x in scores], 1)

@@ -69,7 +69,9 @@ class Face(NamedTuple):
         room = min(self.photo.size) / self.head.scale
         detail *= np.clip(SPAN / room, 1, 1.8)
         image, zoom = self.photo.level(1.15 * detail / self.head.scale)
-        head = self.head.moved(zooming(zoom))
+        # A survey keeps shapes in 32 bits, and a set of one has to give its photo's portrait.
+        own = replace(self.head, shape=self.head.shape.astype(np.float32))
+        head = own.moved(zooming(zoom))
         centre, reach = matte_placement(head).origin, _REACH * head.scale
         left, top = (centre - reach).clip(0, np.array(image.shape[1::-1]) - 1).astype(int)
         right, bottom = (centre + reach).clip(1).astype(int) + 1
@@ -80,7 +82,7 @@ class Face(NamedTuple):
             piece = cv2.resize(piece, None, fx=shrink, fy=shrink)
             matrix = compose(zooming(shrink), matrix)
         back = compose(self.to_source, cv2.invertAffineTransform(matrix))
-        return Face(Pyramid(piece.copy()), self.head.moved(matrix), back)
+        return Face(Pyramid(piece.copy()), own.moved(matrix), back)
 
 
 class Layers(NamedTuple):

@@ -1,9 +1,11 @@
 """Repaint what turning a head has spoilt, with the retouch network.
 
 The network has learnt what frontal photos look like. It shifts what lies around the face, evens
-the light, and paints over streaks, seams and smears. All here is mirrored as the leading view is.
+the light, paints over streaks and seams, and cuts off scraps of background.
+All here is mirrored as the leading view is.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -19,6 +21,8 @@ CUE_REACH = 4.0
 """Centimetres: the distances from the face's edge that the cues hold."""
 LEAST_TURN, _FULL_TURN = 5, 14
 """Degrees. A photo that is turned less is left as it is."""
+CUT = -0.7
+"""The logit below which a place is cut off. A lost curl is a fault too, so it is under 0."""
 _BORDER = 1.5
 """Centimetres over which the changes fade out at the canvas's edge."""
 
@@ -59,13 +63,15 @@ class Retouch(NamedTuple):
     """RGB in 0..255, which is then added."""
     painted: Floats
     """In 0..1: the paint's share."""
+    kept: Floats
+    """In 0..1: what is left of the matte, once scraps of background are cut off."""
 
     @classmethod
     def of(cls, network: Network, rough: Rough) -> "Retouch":
         """Run the retouch network."""
         turn = np.radians([rough.turn], dtype=np.float32)
         outputs = network(rough.figure[None], rough.cues[None], turn)
-        flow, gain, paint, painted = (cv2.merge(list(x[0])) for x in outputs)
+        flow, gain, paint, painted, *logits = (cv2.merge(list(x[0])) for x in outputs)
         strength = ramp(rough.turn, LEAST_TURN, _FULL_TURN)
         share, coarse = (strength * _fade(side) for side in (SIDE, CUE_SIDE))
         return cls(
@@ -73,15 +79,18 @@ class Retouch(NamedTuple):
             1 + share * (gain - 1),
             paint * (255 * share[..., None]),
             painted * share,
+            _kept(sum(logits, 8 * (1 - share))),
         )
 
     def finished(self, figure: Pixels, window: Window) -> Pixels:
         """A window of the rough portrait, as RGBA at any size, retouched."""
-        flow, gain, paint = (window.read(x, len(figure), CANVAS) for x in self[:3])
+        maps = self.flow, self.gain, self.paint, self.kept
+        flow, gain, paint, kept = (window.read(x, len(figure), CANVAS) for x in maps)
         moved = shifted(figure, flow, window)
         gain = cv2.cvtColor(gain, cv2.COLOR_GRAY2RGB)
         colour = cv2.multiply(cv2.cvtColor(moved, cv2.COLOR_RGBA2RGB), gain, dtype=cv2.CV_32F)
-        return cv2.merge([cv2.add(colour, paint, dtype=cv2.CV_8U), moved[..., 3]])
+        matte = cv2.multiply(cv2.extractChannel(moved, 3), kept, dtype=cv2.CV_8U)
+        return cv2.merge([cv2.add(colour, paint, dtype=cv2.CV_8U), matte])
 
     def after(self, flow: Floats) -> Floats:
         """A wide map of the shifts of `flow` and then of this retouch."""
@@ -89,6 +98,12 @@ class Retouch(NamedTuple):
         return own + shifted(flow, own.copy(), WHOLE)
 
 
+def _kept(logits: Floats) -> Floats:
+    """In or out, with a smooth edge: a doubtful patch would look like smoke."""
+    return ramp(cv2.GaussianBlur((logits > CUT).astype(np.float32), (0, 0), 2), 0.25, 0.75)
+
+
+@cache
 def _fade(side: int) -> Floats:
     line = np.arange(side, dtype=np.float32) * CANVAS.span / side
     edge = ramp(np.minimum(line, line[::-1]), 0, _BORDER)

@@ -50,7 +50,7 @@ def _trained(source: Path) -> tuple[Net, dict[str, str]]:
     preset = PRESETS[paths[0].stem]
     with checkpoint.opened(paths[0]) as state:
         net = preset.net(preset.settings.changed(state["settings"]))
-        net.load_state_dict({name: state["average"][f"module.{name}"] for name in net.state_dict()})
+        checkpoint.load_average(state, net)
     return net, state["notes"]
 
 

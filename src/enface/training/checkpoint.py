@@ -11,10 +11,11 @@ import torch
 
 from enface.errors import DataError, OutputError
 from enface.files import atomic
+from enface.nets.base import Net
 from enface.training.optimiser import Optimiser
 from enface.training.task import Task
 
-FORMAT = 3
+FORMAT = 4
 _ONCE_OPTIONAL: dict[str, Any] = {"settings": {}, "notes": {}}
 """What formats 1 and 2 may lack."""
 
@@ -36,23 +37,27 @@ def restore(state: dict[str, Any], task: Task, optimiser: Optimiser) -> None:
     optimiser.load_state_dict(state["optimiser"])
 
 
-def _migrate(state: dict[str, Any], task: Task, optimiser: Optimiser) -> None:
-    """Formats 1 and 2 call a discriminator `critic`, and the portrait network's is another one.
+def load_average(state: dict[str, Any], net: Net) -> None:
+    """Set `net` to the moving average of its weights."""
+    stored = {name.removeprefix("module."): x for name, x in state["average"].items()}
+    net.load_state_dict({name: stored[name] for name in net.needed(stored)}, strict=False)
 
-    That one starts afresh. It comes last, so the optimiser's numbers for the rest still hold.
+
+def _migrate(state: dict[str, Any], task: Task, optimiser: Optimiser) -> None:
+    """What an earlier format lacks starts afresh: `Net.later` layers, and new discriminators.
+
+    Formats 1 and 2 call a discriminator `critic`. The portrait network's was another one, which
+    came last, and is dropped.
     """
-    if task.net.kind != "portrait":
-        state["task"] = {
-            re.sub(r"^critic\.", "discriminator.", k): x for k, x in state["task"].items()
-        }
-        return
-    state["task"] = task.state_dict() | {
-        k: x for k, x in state["task"].items() if k.startswith("net.")
-    }
+    stored = {re.sub(r"^critic\.", "discriminator.", k): x for k, x in state["task"].items()}
+    own = task.state_dict()
+    needed = task.net.needed({name.removeprefix("net.") for name in stored})
+    kept = (own.keys() & stored.keys()) | {f"net.{name}" for name in needed}
+    state["task"] = own | {name: stored[name] for name in kept}
     parts = state["optimiser"]["parts"], optimiser.state_dict()["parts"], optimiser.names
     for old, new, names in zip(*parts, strict=True):
-        kept = sum(name.startswith("net.") for name in names)
-        old["state"] = {number: x for number, x in old["state"].items() if number < kept}
+        numbers = [number for number, name in enumerate(names) if name in kept]
+        old["state"] = {numbers[at]: x for at, x in old["state"].items() if at < len(numbers)}
         old["param_groups"] = new["param_groups"]
 
 

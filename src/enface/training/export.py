@@ -10,7 +10,6 @@ import onnx
 import onnxscript.optimizer
 import torch
 from onnx import helper, numpy_helper
-from torch import nn
 
 from enface.errors import ModelError
 from enface.files import atomic
@@ -63,13 +62,15 @@ def export(net: Net, path: Path, half: bool = True, notes: dict[str, str] | None
         partial.write_bytes(model.SerializeToString())
 
 
-def load_weights(net: nn.Module, path: Path) -> None:
+def load_weights(net: Net, path: Path) -> None:
     """Set `net` to the weights in a file that `export` wrote."""
     stored = {
         tensor.name.removesuffix(_HALF): tensor_of(tensor)
         for tensor in read_onnx(path).graph.initializer
     }
-    wanted = {name: value for name, value in net.state_dict().items() if value.is_floating_point()}
+    wanted = {
+        name: value for name, value in net.needed(stored).items() if value.is_floating_point()
+    }
     for name, value in wanted.items():
         if name not in stored or stored[name].shape != value.shape:
             raise ModelError(f"{path}: has no weight {name} of shape {tuple(value.shape)}")

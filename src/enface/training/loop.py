@@ -76,7 +76,8 @@ def train(
     if path.exists():
         with checkpoint.opened(path) as state:
             checkpoint.restore(state, task, optimiser)
-            average.load_state_dict(state["average"])
+            checkpoint.load_average(state, average.module)  # type: ignore[arg-type]
+            average.n_averaged.copy_(state["average"]["n_averaged"])
             start = int(state["step"])
     model = accelerator.prepare(task)
 
@@ -88,7 +89,7 @@ def train(
         norm = torch.nn.utils.clip_grad_norm_(task.parameters(), 20)
         return {name: x.detach() for name, x in losses.items()} | {"norm": norm}
 
-    learn = Replayed(gradients) if settings.cuda_graph and on_gpu else gradients
+    learn = Replayed(gradients, task.parameters()) if settings.cuda_graph and on_gpu else gradients
 
     def save(step: int, exporting: bool) -> None:
         state = {key: part.state_dict() for key, part in parts.items()}
@@ -102,7 +103,12 @@ def train(
     first = start * size * processes + accelerator.process_index
     numbers = range(first, settings.steps * size * processes, processes)
     loader = DataLoader(
-        task.samples, size, sampler=numbers, num_workers=settings.workers, pin_memory=on_gpu
+        task.samples,
+        size,
+        sampler=numbers,
+        num_workers=settings.workers,
+        collate_fn=task.samples.collate,
+        pin_memory=on_gpu,
     )
     with ExitStack() as stack:
         journal = None

@@ -8,10 +8,8 @@ from enface.training.task import Batch, Task
 
 
 def unpack(batch: Batch) -> tuple[Tensor, Tensor]:
-    """The views and the targets. The whole batch has the first set's number of views."""
+    """The views and the targets."""
     views = batch["views"]
-    if views.shape[1] > 1:  # A CUDA graph cannot read a number back.
-        views = views[:, : int(batch["count"][0])]
     faces = from_bytes(views.flatten(0, 1)).unflatten(0, views.shape[:2])
     return faces, from_bytes(batch["target"])
 

@@ -1,38 +1,47 @@
 """A training step as a CUDA graph. Small networks else keep a GPU waiting for Python."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import torch
+from torch import Tensor
 
 from enface.training.task import Batch
 
 Step = Callable[[Batch], Batch]
-"""From a batch to its losses. It leaves the gradients in the weights."""
-_WARM_UP = 3
+"""From a batch to its losses. It leaves new gradients in the weights."""
+_WARM_UP = 2
 
 
 class Replayed:
-    """A step whose kernels are the same for every batch, and which reads no value back."""
+    """A step that reads no value back, recorded once for each shape of batch."""
 
-    def __init__(self, step: Step) -> None:
-        self._step, self._calls = step, 0
-        self._stream, self._graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-        self._batch: Batch = {}
-        self._losses: Batch = {}
+    def __init__(self, step: Step, weights: Iterable[Tensor]) -> None:
+        self._step, self._weights = step, list(weights)
+        self._stream = torch.cuda.Stream()
+        self._steps: dict[tuple[torch.Size, ...], Step] = {}
 
     def __call__(self, batch: Batch) -> Batch:
-        self._calls += 1
-        if self._calls <= _WARM_UP:  # Libraries choose their kernels, on the recording's stream.
-            self._stream.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(self._stream):
-                losses = self._step(batch)
-            torch.cuda.synchronize()
-            return losses
-        if not self._batch:
-            self._batch = {name: x.clone() for name, x in batch.items()}
-            with torch.cuda.graph(self._graph, None, self._stream, "thread_local"):
-                self._losses = self._step(self._batch)
-        for name, x in batch.items():
-            self._batch[name].copy_(x)
-        self._graph.replay()
-        return {name: x.clone() for name, x in self._losses.items()}
+        shapes = tuple(x.shape for x in batch.values())
+        if shapes not in self._steps:
+            self._steps[shapes] = self._recorded({name: x.clone() for name, x in batch.items()})
+        return self._steps[shapes](batch)
+
+    def _recorded(self, inputs: Batch) -> Step:
+        self._stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self._stream):
+            for _ in range(_WARM_UP):  # Libraries choose their kernels.
+                self._step(inputs)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, None, self._stream, "thread_local"):
+            losses = self._step(inputs)
+        gradients = [weight.grad for weight in self._weights]
+
+        def replay(batch: Batch) -> Batch:
+            for name, x in batch.items():
+                inputs[name].copy_(x)
+            graph.replay()
+            for weight, gradient in zip(self._weights, gradients, strict=True):
+                weight.grad = gradient
+            return {name: x.clone() for name, x in losses.items()}
+
+        return replay

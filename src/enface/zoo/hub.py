@@ -52,6 +52,12 @@ RESNET_FILE = HubFile(
     47,
     "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
 )
+VIT_FILE = HubFile(
+    "google/vit-base-patch16-224",
+    "model.safetensors",
+    346,
+    "1cea07110a4a47edc51420b2dda6f3b8b58e7256e8f44b4ea6aa9696162ccb5d",
+)
 
 
 def _hub() -> ModuleType:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
+from torch import Tensor
 
 from enface.arrays import Pixels
 from enface.data.faces import Faces, Picker
@@ -87,6 +88,12 @@ class SetSamples(Samples):
             "count": np.array(rng.integers(self.views[0], most + 1)),
             "person": np.array(person if person >= 0 else -1 - front.index),
         }
+
+    @staticmethod
+    def collate(samples: list[Sample]) -> dict[str, Tensor]:
+        """The whole batch has the first set's number of views."""
+        count = int(samples[0]["count"])
+        return Samples.collate([x | {"views": x["views"][:count]} for x in samples])
 
     def _everyday(self, front: Sitter, views: list[Sitter], turned: bool, rng: Generator) -> Pixels:
         """The target on the plain backdrop, then the views as everyday photos show them."""

@@ -16,13 +16,13 @@ from enface.errors import DataError
 from enface.faces.head import Head
 from enface.faces.surface import MeanHead
 from enface.files import atomic
-from enface.zoo.hub import RESNET_FILE
+from enface.zoo.hub import RESNET_FILE, VIT_FILE
 
 FORMAT = "2"
 SCENE = 288
 TILES, PARTS, SCENES, LABELS = "tiles.npy", "parts.npy", "scenes.npy", "labels.safetensors"
 RECOGNISER = "intel_reid_0095.onnx"
-RESNET = "resnet18.safetensors"
+RESNET, VIT = "resnet18.safetensors", "vit_base.safetensors"
 
 
 def save_labels(folder: Path, arrays: dict[str, NDArray[Any]]) -> None:
@@ -77,6 +77,10 @@ class Prepared(Faces):
     def resnet(self) -> Path:
         """The folder's own copy, or else the one that its makers publish."""
         return own if (own := self.folder / RESNET).exists() else RESNET_FILE.fetch()
+
+    def vit(self) -> Path:
+        """As `resnet`, for the retouch network's second discriminator."""
+        return own if (own := self.folder / VIT).exists() else VIT_FILE.fetch()
 
     @cached_property
     def tiles(self) -> Pixels:

@@ -112,7 +112,7 @@ class MatteSamples(Samples):
             toned = colour + rng.uniform(0.03, 0.3) * (ground - ground.mean((0, 1)))
             ground = toned.clip(0, 255).astype(np.uint8)
         for _ in range(has["bystander"] * rng.integers(1, 3)):
-            ground = augment.over(self._bystander(rng), ground)
+            ground = augment.over(self._bystander(rng, 3 if rng.random() < 0.3 else 11), ground)
         image = augment.over(cv2.merge([image, labels[..., 0]]), ground)
         if has["bystander"] and rng.random() < 0.2:
             ahead = self._bystander(rng, 21)

@@ -16,7 +16,7 @@ SETTINGS = Settings(
         "tight photo": 0.1,
         "new scene": 0.72,
         "bystander": 0.35,
-        "ground like the hair": 0.12,
+        "ground like the hair": 0.2,
         "new clothes": 0.4,
         "cap": 0.08,
         "cropped": 0.17,

@@ -8,8 +8,9 @@ from enface.data.teacher_labels.prepared import Prepared
 from enface.faces.align import TIGHT
 from enface.nets.discriminator import ProjectedDiscriminator
 from enface.nets.layers import resize
+from enface.nets.makers.vit import vit_maps
 from enface.portrait.regions import FACE, FOREHEAD, Region
-from enface.portrait.retouch import CANVAS, SIDE
+from enface.portrait.retouch import CANVAS, CUT, SIDE
 from enface.recipes.retouch.net import Plan, RetouchNet
 from enface.recipes.retouch.samples import RetouchSamples
 from enface.training import lone_views
@@ -17,6 +18,8 @@ from enface.training.losses import Likeness, adversarial, nudged, weighted
 from enface.training.settings import Settings
 from enface.training.task import Batch, Task
 
+_TWINS = slice(None, None, 4)
+"""The samples of a batch that the network sees twice."""
 _INEXACT = 0.3
 """The weight of the pixels of a second photo, which never lines up with the first."""
 
@@ -32,15 +35,18 @@ class RetouchTask(Task):
         self.net, self.samples = net, (samples := RetouchSamples(data, settings.shares))
         self.likeness = Likeness(data.recogniser, TIGHT)
         self.discriminator = ProjectedDiscriminator(data.resnet(), 96)
+        has_second = settings.loss_weights["vit_adversarial"]
+        self.second = ProjectedDiscriminator(data.vit(), 96, vit_maps) if has_second else None
         table = samples.roughs.table
         sides = torch.tensor(table.embedding[(table.front < 0) & (table.turn > 45)]).float()
         self.register_buffer("usual_side", lone_views.usual_side(sides), persistent=False)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        plan = self.net.plan(batch["figure"], batch["cues"], batch["turn"])
+        plan, unsteady = self._plans(batch)
         truth, known, cues = (_planes(batch[name]) for name in ("truth", "known", "cues"))
         seen, mirrored, shown, beyond_face = resize(cues, truth).split(1, 1)
-        colours, alpha, known = plan.colours, plan.moved[:, 3:], shown * resize(known, truth)
+        colours, known = plan.colours, shown * resize(known, truth)
+        alpha = _trimmed(plan)
         paired, ground = batch["paired"][:, None, None, None], batch["ground"]
         fake = ground + known * alpha * (colours - ground)
         real = ground + known * truth[:, 3:] * (truth[:, :3] - ground)
@@ -54,7 +60,11 @@ class RetouchTask(Task):
         drift = F.smooth_l1_loss(change, torch.zeros_like(change), reduction="none", beta=0.03)
         error = F.smooth_l1_loss(colours, truth[:, :3], reduction="none", beta=0.08)
         gap = paired * known * (alpha - truth[:, 3:])
+        person = F.max_pool2d((truth[:, 3:] > 0.3).float(), 5, 1, 2)
+        wrong = F.binary_cross_entropy_with_logits(plan.kept, person, reduction="none")
         return {
+            "steady": unsteady,
+            "scraps": weighted(wrong, exact * known * (0.1 + plan.moved[:, 3:].detach())),
             "pixel": weighted(error, exact * solid * known * truth[:, 3:]),
             "matte": weighted(F.avg_pool2d(gap, 4).abs(), paired),
             "drift": weighted(drift * held, 1 - paired) / solid.mean(),
@@ -64,24 +74,37 @@ class RetouchTask(Task):
             **self._identity(plan, fake, real, batch),
         }
 
+    def _plans(self, batch: Batch) -> tuple[Plan, Tensor]:
+        """The plan, and how much a third of a pixel changes it, which a video shows as flicker."""
+        figure, cues, turn = batch["figure"].float(), batch["cues"], batch["turn"]
+        shifted = torch.lerp(figure[_TWINS], figure[_TWINS].roll((1, 1), (1, 2)), 0.3)
+        inputs = (figure, shifted), (cues, cues[_TWINS]), (turn, turn[_TWINS])
+        both = self.net.plan(*map(torch.cat, inputs))
+        change = F.avg_pool2d(both.moved[:, 3:] * (both.colours - both.moved[:, :3]), 4)
+        count = len(figure)
+        gaps = [(x[:count][_TWINS] - x[count:]).abs().mean() for x in (both.flow, 8 * change)]
+        return Plan(*(x[:count] for x in both)), torch.stack(gaps).sum()
+
     def _realism(
         self, fake: Tensor, real: Tensor, paired: Tensor, jitter: Tensor
     ) -> dict[str, Tensor]:
         fake, real = (nudged(2 * x - 1, 2 * jitter) for x in (fake, real))
-        made, true = (self.discriminator.maps(x) for x in (fake, real))
-        gaps = [weighted((a - b).square().float(), paired) for a, b in zip(made, true, strict=True)]
-        fooled, learnt = adversarial(self.discriminator, made, true)
-        return {
-            "perceptual": torch.stack(gaps).mean(),
-            "adversarial": fooled,
-            "discriminator": learnt,
-        }
+        losses = {}
+        for prefix, discriminator in (("", self.discriminator), ("vit_", self.second)):
+            if discriminator is not None:
+                made, true = (discriminator.maps(x) for x in (fake, real))
+                pairs = zip(made, true, strict=True)
+                gaps = [weighted((a - b).square().float(), paired) for a, b in pairs]
+                both = adversarial(discriminator, made, true)
+                losses[f"{prefix}perceptual"] = torch.stack(gaps).mean()
+                losses[f"{prefix}adversarial"], losses[f"{prefix}discriminator"] = both
+        return losses
 
     def _identity(self, plan: Plan, fake: Tensor, real: Tensor, batch: Batch) -> dict[str, Tensor]:
         """A pair's portrait is held to its frontal photo, and a lone view's to that view."""
         paired, turn, ground = batch["paired"], batch["turn"], batch["ground"]
         alone = lone_views.in_grey(plan.colours, _on_canvas(FOREHEAD).bottom - 5)
-        alone = ground + plan.moved[:, 3:].detach() * (alone - ground)
+        alone = ground + _trimmed(plan).detach() * (alone - ground)
         fake = torch.lerp(lone_views.without_pose(alone, turn), fake, paired[:, None, None, None])
         face = _on_canvas(FACE).at()
         faces = (nudged(2 * x[face] - 1, batch["jitter"]) for x in (fake, real))
@@ -95,9 +118,14 @@ class RetouchTask(Task):
 
     def pictures(self, net: RetouchNet, batch: Batch) -> list[Tensor]:
         plan = net.plan(batch["figure"], batch["cues"], batch["turn"])
-        finished = torch.cat([plan.colours, plan.moved[:, 3:]], 1)
+        finished = torch.cat([plan.colours, _trimmed(plan)], 1)
         rows = _planes(batch["figure"]), finished, _planes(batch["truth"])
         return [1 + row[:, 3:] * (2 * row[:, :3] - 2) for row in rows]
+
+
+def _trimmed(plan: Plan) -> Tensor:
+    """The matte. A discriminator would teach jagged cuts, so those learn only from the truth."""
+    return plan.moved[:, 3:] * torch.sigmoid(6 * (plan.kept.detach() - CUT))
 
 
 def _planes(image: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The retouch network: a U-Net that shifts, relights and repaints a finished portrait."""
+"""The retouch network: a U-Net that shifts, relights, repaints and trims a finished portrait."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from enface.portrait.retouch import CANVAS, CUE_REACH, CUE_SIDE, SIDE
 
 _MOST_SHIFT = 2.5
 """Centimetres."""
+_KEPT = 2
+"""The logit that an untrained network gives."""
 _REPAINTED = 0.025, 0.1
 """Changes of colour: from where a pixel counts as partly painted, to where it is all paint."""
 
@@ -27,13 +29,16 @@ class Plan(NamedTuple):
     """What its colours are multiplied by."""
     colours: Tensor
     """The retouched portrait's."""
+    kept: Tensor
+    """The logit that a place is the person's, and no scrap of background."""
 
 
 class RetouchNet(Net):
     """Decides at 224 px; `portrait.retouch.Retouch` applies that at any size."""
 
     kind = "retouch"
-    outputs = ("flow", "gain", "paint", "painted")
+    outputs = ("flow", "gain", "paint", "painted", "kept")
+    later = ("cut_head",)
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,6 +52,7 @@ class RetouchNet(Net):
         self.painters = nn.ModuleList([Residual(160), Residual(112), Residual(64), conv(32, 32)])
         self.coarse_head = head(112, 3, 3)
         self.fine_head = head(32, 4 * 4, 3)
+        self.cut_head = head(64, 1, 3)
 
     def plan(self, figure: Tensor, cues: Tensor, turn: Tensor) -> Plan:
         """For the inputs of `forward`."""
@@ -73,19 +79,20 @@ class RetouchNet(Net):
         light = resize(torch.exp(0.4 * torch.tanh(0.1 * coarse[:, 2:])), figure)
         # Paint behind a gate would never be learnt: the gate would close first.
         erased = torch.lerp(moved[:, :3], _smooth(moved).detach(), torch.sigmoid(fine[:, 3:] - 3))
-        return Plan(flow, moved, light, light * erased + 0.06 * fine[:, :3])
+        kept = resize(0.5 * self.cut_head(risen[3]).float() + _KEPT + 8 * (1 - free), figure)
+        return Plan(flow, moved, light, light * erased + 0.06 * fine[:, :3], kept)
 
     def forward(self, figure: Tensor, cues: Tensor, turn: Tensor) -> tuple[Tensor, ...]:
         """For a batch of `Rough` portraits, with turns in radians: the maps of `Retouch`.
 
         They give the plan's colours, and keep a larger photo's detail where little has changed.
         """
-        flow, moved, light, colours = self.plan(figure, cues, turn)
+        flow, moved, light, colours, kept = self.plan(figure, cues, turn)
         lit = light * moved[:, :3]
         change = F.avg_pool2d((colours - lit).abs().mean(1, keepdim=True), 4)
         least, most = _REPAINTED
         painted = resize(((change - least) / (most - least)).clamp(0, 1), lit)
-        return flow, light * (1 - painted), colours - lit * (1 - painted), painted
+        return flow, light * (1 - painted), colours - lit * (1 - painted), painted, kept
 
     def example(self) -> Inputs:
         return {

@@ -28,13 +28,14 @@ from enface.zoo.hub import digest_of
 from enface.zoo.models import SHIPPED, Models
 
 FIGURES, CUES, TABLE = "roughs.npy", "rough_cues.npy", "roughs.safetensors"
-DRAWN_BY = ("matte", "eyes", "portrait", "outline")
-KINDS = ("front", "turned", "pair", "lone")
-"""Frontal photos; those turned in 3D; real side views with a frontal photo; and those without."""
+DRAWN_BY = ("matte", "eyes", "portrait", "outline", "fusion")
+KINDS = ("front", "turned", "pair", "lone", "set")
+"""Frontal photos; those turned in 3D; side views with and without a frontal photo; and sets."""
 _FORMAT = "1"
 _FRONTAL, _TIGHT_FRONTAL = 15, 9
 """Degrees. Tight crops are many, so they can be held to less."""
 _PROFILES = 0.3
+_NOBODY = np.zeros(256)
 
 
 class Table(NamedTuple):
@@ -92,6 +93,8 @@ def _rows(data: Prepared) -> list[tuple[str, int, int]]:
     if pick := Picker(data, sides, {"london": 0.8, "pointing04": 0.2}):
         picked = [pick(rng) for _ in range(10 * len(sittings))]
         rows += [("pair", at, sittings[labels.sitting[at]]) for at in picked]
+        rows += [("set", at, sittings[labels.sitting[at]]) for at in picked[::4]]
+    rows += [("set", at, at) for at in fronts[::4] if whole[at]]
     turned = np.flatnonzero(lone * (data.turn > np.where(whole, _FRONTAL - 3, 25))).tolist()
     return rows + [("lone", at, -1) for at in turned for _ in range(1 + whole[at])]
 
@@ -110,6 +113,20 @@ def _photo(data: Prepared, kind: str, tile: int, rng: np.random.Generator) -> Ph
     return photo.cropped(rng) if is_whole and rng.random() < 0.4 else photo
 
 
+def _photos(data: Prepared, kind: str, tile: int, rng: np.random.Generator) -> list[Photo]:
+    """A row's views, the least turned first."""
+    if kind != "set":
+        return [_photo(data, kind, tile, rng)]
+    count, sitting = rng.integers(2, 5), data.labels.sitting[tile]
+    if sitting < 0:
+        photos = [_photo(data, "turned", tile, rng) for _ in range(min(count, 3))]
+    else:
+        fellows = (data.labels.sitting == sitting) & (data.turn > data.turn[tile] - 15)
+        others = rng.permutation(np.flatnonzero(fellows & data.labels.trusted))
+        photos = [_photo(data, "pair", at, rng) for at in [tile, *others[others != tile]][:count]]
+    return sorted(photos, key=lambda photo: photo.head.turn)
+
+
 def _draw_all(data: Prepared) -> Table:
     rows, warper = _rows(data), Warper(Models(threads=1), data.mean_head, 1, Style(retouch=False))
     teacher = Recogniser(choose(data.recogniser), "cpu", 1)
@@ -120,14 +137,16 @@ def _draw_all(data: Prepared) -> Table:
 
     def draw(row: int) -> tuple[bool, float, Floats]:
         kind, tile, _ = rows[row]
-        photo = _photo(data, kind, tile, np.random.default_rng(row))
-        image, head = within_bounds(photo.image, photo.bounds, photo.head)
-        sketch = warper.sketch([Face(Pyramid(image), head)], SIZE)
+        photos = _photos(data, kind, tile, np.random.default_rng(row))
+        views = (within_bounds(photo.image, photo.bounds, photo.head) for photo in photos)
+        faces = [Face(Pyramid(image), head) for image, head in views]
+        sketch = warper.sketch(faces, SIZE)
         figures[row], cues[row], turn = sketch.rough()
         if kind == "front":
             missing = cv2.dilate(sketch.scene.missing, np.ones((3, 3), np.uint8))
             cues[row, ..., 2] = cues[row, ..., 2] * CANVAS.read(1 - missing, CUE_SIDE, WHOLE)
-        embedding = teacher.embed(Pyramid(image), five_points(head.points))
+        photo, head, _ = faces[0]
+        embedding = teacher.embed(photo, five_points(head.points)) if kind == "lone" else _NOBODY
         return sketch.lead.projection.mirrored, turn, embedding
 
     mirrored, turns, embeddings = zip(*in_order(draw, range(len(rows)), cores()), strict=True)

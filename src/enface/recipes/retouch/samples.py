@@ -8,12 +8,14 @@ from enface.arrays import Pixels
 from enface.data.samples import Sample, Samples, Shares, one_of
 from enface.data.synthesis import augment
 from enface.data.teacher_labels.prepared import Prepared
-from enface.portrait.retouch import CUE_SIDE
+from enface.portrait.retouch import CUE_SIDE, SIDE
 from enface.recipes.retouch.roughs import KINDS, Roughs
-from enface.recipes.retouch.spoil import moved, places, spoilt
+from enface.recipes.retouch.spoil import moved, places, spoilt, with_scrap
 
 _UNTURNED, _SPOILT = 0.3, 0.7
 """The shares of turned heads whose faults are all made by `spoilt`, and of the rest, some."""
+_SCRAPS = 0.45
+"""The chance of each of two scraps of background on a paired portrait."""
 _SOFT = 0.45
 """The share of samples that are blurred."""
 
@@ -22,7 +24,7 @@ class RetouchSamples(Samples):
     """Of the kinds that the preset's `shares` name."""
 
     def __init__(self, data: Prepared, shares: Shares) -> None:
-        self.roughs = Roughs(data)
+        self.data, self.roughs = data, Roughs(data)
         table = self.roughs.table
         whole = np.array([x.whole_heads for x in data.sources])[data.labels.source[table.tile]]
         # A stranger from another data set would teach the discriminator the sets' looks.
@@ -38,7 +40,7 @@ class RetouchSamples(Samples):
         }
         has = {kind: len(rows) > 0 for kind, rows in self._rows.items()}
         self.shares = {
-            kind: share * has[kind] * (kind == "pair" or has[_peers_of(kind)])
+            kind: share * has[kind] * (not kind.startswith("lone") or has[_peers_of(kind)])
             for kind, share in shares.items()
         }
 
@@ -64,7 +66,9 @@ class RetouchSamples(Samples):
                 figure = spoilt(spoilt(truth, cues, rng), cues, rng)
             elif rng.random() < _SPOILT:
                 figure = spoilt(figure, cues, rng)
-        figure, truth = _varied(figure, truth, rng, 0.9 if kind == "pair" else 0.5)
+        for _ in range(rng.binomial(2, _SCRAPS) * paired):
+            figure = with_scrap(figure, self._ground(rng), rng)
+        figure, truth = _varied(figure, truth, rng, 0.9 if kind in ("pair", "set") else 0.5)
         return {
             "figure": figure,
             "cues": cues,
@@ -77,6 +81,13 @@ class RetouchSamples(Samples):
             "ground": (rng.uniform(0.3, 1) + rng.normal(0, 0.06, (3, 1, 1))).clip(0, 1),
             "jitter": augment.jitter(rng, 0.02),
         }
+
+    def _ground(self, rng: Generator) -> Pixels:
+        """A scene, or a piece of a bystander."""
+        if rng.random() < 0.8:
+            return augment.backdrop(self.data.scenes, SIDE, rng)
+        other, _ = self.roughs[rng.integers(len(self.roughs.table.kind))]
+        return np.roll(augment.colour(other), rng.integers(-90, 90, 2), (0, 1))
 
 
 def _peers_of(kind: str) -> str:

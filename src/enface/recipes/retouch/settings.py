@@ -14,16 +14,22 @@ SETTINGS = Settings(
         "drift": 6,
         "tone": 4,
         "flow": 10,
-        "identity": 0.3,
+        "steady": 4,
+        "scraps": 8,
+        "identity": 0.6,
         "features": 1,
-        "unpaired": 0.8,
+        "unpaired": 1.6,
         "adversarial": 2,
         "discriminator": 1,
+        "vit_perceptual": 3,
+        "vit_adversarial": 1,
+        "vit_discriminator": 1,
     },
     shares={
         "turned": 0.3,  # A frontal photo turned in 3D.
-        "turned tight": 0.1,  # The same, from a photo that is cropped closely around the face.
-        "pair": 0.1,  # A real side view and that person's frontal photo.
+        "turned tight": 0.06,  # The same, from a photo that is cropped closely around the face.
+        "set": 0.06,  # Several views, real or turned, and fused.
+        "pair": 0.08,  # A real side view and that person's frontal photo.
         "lone": 0.25,  # A real side view with no truth, beside a stranger's portrait.
         "lone tight": 0.25,
     },

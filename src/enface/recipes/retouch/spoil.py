@@ -70,6 +70,36 @@ def spoilt(figure: Pixels, cues: Pixels, rng: Generator) -> Pixels:
     return cv2.merge([colour, figure[..., 3]])
 
 
+def with_scrap(figure: Pixels, ground: Pixels, rng: Generator) -> Pixels:
+    """An RGBA figure with a piece of an RGB picture behind it, such as a wrong matte keeps.
+
+    The outline network rounds those pieces off, so most of them hug the head.
+    """
+    alpha = cv2.resize(figure[..., 3], (CUE_SIDE, CUE_SIDE), interpolation=cv2.INTER_AREA)
+    away = cv2.distanceTransform((alpha < 128).view(np.uint8), cv2.DIST_L2, 5)
+    edge = np.argwhere((away > 0) & (away < 1.5) & (abs(places()).max(2) < 15))
+    if not len(edge):
+        return figure
+    spot = tuple(edge[rng.integers(len(edge))])
+    depth = 0.5 + min(rng.exponential(1.2), 4)
+    height = depth * _blob(places()[spot], rng.uniform(1.2, 7), rng) - 0.3
+    inside = cv2.resize(
+        height.astype(np.float32) - (away - 1) * CANVAS.span / CUE_SIDE, (SIDE, SIDE)
+    )
+    inside = ramp(inside, -0.1, 0.1) * cv2.resize(ramp(height, -0.3, -0.2), (SIDE, SIDE))
+    # The matte network takes for the person what has the person's colours.
+    at = tuple(np.array(spot) * (SIDE // CUE_SIDE))
+    likeness = rng.choice([0, 0.5, 0.8])
+    lift = (
+        likeness * (figure[at][:3] + rng.normal(0, 10) - ground[at]) + 0.4 * likeness * ground[at]
+    )
+    ground = cv2.transform(ground, np.column_stack([(1 - 0.4 * likeness) * np.eye(3), lift]))
+    own = figure[..., 3] / np.float32(255)
+    behind = inside * (1 - own)
+    colour = cv2.blendLinear(augment.colour(figure), ground, own + np.float32(1e-2), behind)
+    return cv2.merge([colour, cv2.convertScaleAbs(own + behind, alpha=255)])
+
+
 def _spot(rng: Generator) -> tuple[float, float]:
     """On the neck and shoulders, or by the far ear and temple."""
     if rng.random() < 0.65:

@@ -1,7 +1,7 @@
 """The `set-unet` preset."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BeforeValidator, field_validator
 
@@ -15,8 +15,6 @@ class SetSettings(PairSettings):
     """The four weights are those of eq. 11, and `margin` is eq. 10's."""
 
     views: Annotated[str, BeforeValidator(str)] = "16"
-    cuda_graph: Literal[False] = False
-    """Each batch says how many views it has, which a recorded step could not follow."""
     attention: bool = True
     loss_network: str = BUILTIN
     reconstruction: Weight = 100
