@@ -87,6 +87,7 @@ def with_scrap(figure: Pixels, ground: Pixels, rng: Generator) -> Pixels:
         height.astype(np.float32) - (away - 1) * CANVAS.span / CUE_SIDE, (SIDE, SIDE)
     )
     inside = ramp(inside, -0.1, 0.1) * cv2.resize(ramp(height, -0.3, -0.2), (SIDE, SIDE))
+    inside = cv2.GaussianBlur(inside, (5, 5), rng.uniform(0.7, 1.2))  # As soft as a real edge.
     # The matte network takes for the person what has the person's colours.
     at = tuple(np.array(spot) * (SIDE // CUE_SIDE))
     likeness = rng.choice([0, 0.5, 0.8])
