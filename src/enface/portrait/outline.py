@@ -107,10 +107,13 @@ class Outline(NamedTuple):
         """In 0..1: what lies within the outline."""
         return filled(self.beyond, WIDE_STEP)
 
-    def finished(self, figure: Pixels, window: Window, detail: float) -> Pixels:
+    def finished(
+        self, figure: Pixels, window: Window, detail: float, guessed: bool = False
+    ) -> Pixels:
         """A window of the draft, as RGBA at any size, with this outline.
 
-        `detail` is the photo's pixels a centimetre. The edge is no sharper than those.
+        `detail` is the photo's pixels a centimetre. The edge is no sharper than those. If the
+        figure's own edge is `guessed`, as a profile's is, it has no strands to keep.
         """
         size = len(figure)
         step = window.span / size
@@ -118,7 +121,8 @@ class Outline(NamedTuple):
         moved = shifted(figure, flow, window)
         own = moved[..., 3].astype(np.float32)
         soft = max(step, _SOFT / detail)
-        alpha = own.clip(*(255 * filled(outside + play, soft) for play in (_PLAY, -_PLAY)))
+        play = 0 if guessed else _PLAY
+        alpha = own.clip(*(255 * filled(outside + x, soft) for x in (play, -play)))
         painted = np.maximum(painted, 1.5 * (alpha - own) / (alpha + 1)).clip(max=1)
         colour = cv2.cvtColor(moved, cv2.COLOR_RGBA2RGB)
         colour = cv2.blendLinear(cv2.convertScaleAbs(paint.clip(0)), colour, painted, 1 - painted)

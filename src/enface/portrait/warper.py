@@ -84,10 +84,8 @@ class Warper:
                 face = picture.within(window, work).flipped(mirrored)
                 figure, origins = _surrounded(face, scene, window)
         unpainted = window.read(1 - outline.painted, WORK, WHOLE)[..., None]
-        figure, origins = (
-            outline.finished(figure, window, head.scale),
-            [unpainted * x for x in origins],
-        )
+        figure = outline.finished(figure, window, head.scale, lead.is_profile)
+        origins = [unpainted * x for x in origins]
         return Sketch(figure, origins, window, outline.flow, shape, shares, lead, scene)
 
     def _window(self, size: int, person: Floats, missing: Floats) -> tuple[Window, int, int]:
