@@ -21,8 +21,8 @@ SETTINGS = Settings(
         "unpaired": 1.6,
         "adversarial": 2,
         "discriminator": 1,
-        "vit_perceptual": 3,
-        "vit_adversarial": 1,
+        "vit_perceptual": 2,
+        "vit_adversarial": 1.5,
         "vit_discriminator": 1,
     },
     shares={
