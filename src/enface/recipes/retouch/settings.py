@@ -11,7 +11,7 @@ SETTINGS = Settings(
         "pixel": 40,
         "perceptual": 4,
         "matte": 6,
-        "drift": 6,
+        "drift": 12,
         "tone": 4,
         "flow": 10,
         "steady": 4,
