@@ -47,6 +47,13 @@ def test_one_view_gives_its_own_portrait(frontalizer, clean):
     assert difference(frontalizer.fuse(SAMPLE).image, clean.image) < difference(saved, clean.image)
 
 
+def test_turned_views_do_not_blur_a_frontal_one(frontalizer):
+    portrait = frontalizer.fuse([SIDE, FRONT, PROFILE], same_person=True)
+    assert portrait.image == frontalizer.frontalize(FRONT).image
+    assert [view.weight for view in portrait.views] == [1, 0, 0]
+    assert portrait.provenance().seen.any((1, 2)).tolist() == [True, False, False]
+
+
 def test_four_views_come_nearer_the_frontal_photo_than_a_profile(frontalizer, fused):
     front = frontalizer.frontalize(FRONT)
     assert face_difference(fused, front) < face_difference(frontalizer.frontalize(PROFILE), front)

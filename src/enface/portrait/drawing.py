@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from enface.arrays import Floats, Pixels
 from enface.faces.crop import Pyramid, compose, zooming
@@ -114,10 +115,18 @@ class Drawing:
 
     def reordered(self, order: Sequence[int]) -> "Drawing":
         """The same portrait, with its views in this order."""
-        layers, views = self.layers, list(order)
+        return self._with_views(np.eye(len(order))[list(order)])
+
+    def among(self, used: NDArray[np.bool_]) -> "Drawing":
+        """The same portrait as one of more views, of which it has these."""
+        return self._with_views(np.eye(len(used))[:, used])
+
+    def _with_views(self, matrix: Floats) -> "Drawing":
+        layers = self.layers
         if layers and layers.origin is not None:
-            layers = layers._replace(origin=layers.origin[views])
-        return replace(self, weights=self.weights[views], layers=layers)
+            origin = np.tensordot(matrix.astype(np.float32), layers.origin, 1)
+            layers = layers._replace(origin=origin)
+        return replace(self, weights=matrix @ self.weights, layers=layers)
 
 
 class Generator(Protocol):

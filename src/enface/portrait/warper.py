@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -33,6 +34,8 @@ from enface.portrait.sketch import Picture, Sketch, resized
 from enface.zoo.models import Models
 
 _MOST_VIEWS, _LARGEST_FRAME = 6, 2048
+_FRONTAL = 12
+"""Degrees."""
 Figure = tuple[Pixels, list[Floats]]
 """An RGBA draft and its `Picture.origins`, mirrored as the leading view is."""
 
@@ -55,11 +58,14 @@ class Warper:
 
     def draw(self, faces: Sequence[Face], size: int) -> Drawing:
         """The first face leads: the portrait has its expression, hair and clothes."""
-        faces = [face.trimmed(self.style.detail(size)) for face in faces]
+        # A frontal view hides nothing, and turned ones would only blur it.
+        most = _FRONTAL if faces[0].head.turn < _FRONTAL else math.inf
+        used = np.array([face.head.turn < most for face in faces])
+        faces = [face.trimmed(self.style.detail(size)) for face in compress(faces, used)]
         sketch = self.sketch(faces, size)
         if self.style.retouch and sketch.origins and sketch.lead.cutout.head.turn > LEAST_TURN:
             sketch = sketch.retouched(Retouch.of(self._models["retouch"], sketch.rough()))
-        return sketch.drawing(size, faces[0].to_source)
+        return sketch.drawing(size, faces[0].to_source).among(used)
 
     def sketch(self, faces: Sequence[Face], size: int) -> Sketch:
         """The portrait before it is retouched, at `size` or more."""
