@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from conftest import FRONT, PROFILE, difference, face_difference
+from conftest import FRONT, PROFILE, SHARED, difference, face_difference, needs_shared
 from PIL import ExifTags, Image, ImageOps
 
 import enface
@@ -27,6 +27,12 @@ def test_any_pose_becomes_upright_frontal_and_centred(frontalizer, path, least, 
 def test_a_profile_resembles_its_own_frontal_photo(frontalizer, clean):
     front, profile = frontalizer.frontalize(FRONT), frontalizer.frontalize(PROFILE)
     assert face_difference(profile, front) < face_difference(clean, front)
+
+
+@needs_shared
+def test_a_close_up_profile_is_not_lost_as_a_head_upside_down(frontalizer):
+    (face,) = frontalizer.detect(SHARED / "data/cfp/Data/Images/001/profile/04.jpg")
+    assert abs(face.pose.roll) < 45 < face.pose.yaw
 
 
 def test_every_kind_of_input_gives_the_same_pixels(photo, clean):

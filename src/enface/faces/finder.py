@@ -20,7 +20,7 @@ _MAX_MISSES = 24
 _SMALLEST_SCALE = 0.9
 _STARTS = (1, 0), (0.7, 0), (1.35, 0), (0.5, 0), (1, 1), (1, -1), (1, 2)
 """Zooms and quarter turns to try at a given place: boxes are drawn in many ways."""
-_PLAINLY_NONE = 0.05
+_PLAINLY_NONE, _CERTAIN = 0.05, 0.995
 _SKULL_RADIUS = 9.0
 """Centimetres."""
 
@@ -91,7 +91,11 @@ class Finder:
             is_minor = score < 0.5 and any(head.scale > 3 * place.scale for head in heads)
             if not (is_minor and len(heads) >= at_least) and not _is_taken(place, heads):
                 # A weak guess of the detector needs a near-certain geometry network.
-                found = self._confirmed(image, place, heads, 0.7 if score > 0.65 else 0.995)
+                found = self._confirmed(image, place, heads, 0.7 if score > 0.65 else _CERTAIN)
+                if not (found or heads) and score > 0.6 and math.cos(place.roll) < -0.7:
+                    # The detector can take a close-up of a profile for a head upside down.
+                    upright = Placement(place.origin, place.scale, place.roll + math.pi)
+                    found = self._confirmed(image, upright, heads, _CERTAIN)
                 heads += found
                 misses += not found
 
