@@ -23,6 +23,11 @@ LEAST_TURN, _FULL_TURN = 5, 14
 """Degrees. A photo that is turned less is left as it is."""
 CUT = -0.7
 """The logit below which a place is cut off. A lost curl is a fault too, so it is under 0."""
+_FEATURES = 3.2, 1.6
+"""Centimetres inside the face's edge, across which the changes fade in.
+
+Repainted eyes, nose and mouth look a little more real, and are less like the person.
+"""
 _BORDER = 1.5
 """Centimetres over which the changes fade out at the canvas's edge."""
 
@@ -74,12 +79,14 @@ class Retouch(NamedTuple):
         flow, gain, paint, painted, *logits = (cv2.merge(list(x[0])) for x in outputs)
         strength = ramp(rough.turn, LEAST_TURN, _FULL_TURN)
         share, coarse = (strength * _fade(side) for side in (SIDE, CUE_SIDE))
+        depth = -CUE_REACH * (cv2.resize(rough.cues[..., 3], (SIDE, SIDE)) / np.float32(127.5) - 1)
+        kept, share = _kept(sum(logits, 8 * (1 - share))), share * ramp(depth, *_FEATURES)
         return cls(
             flow * coarse[..., None],
             1 + share * (gain - 1),
             paint * (255 * share[..., None]),
             painted * share,
-            _kept(sum(logits, 8 * (1 - share))),
+            kept,
         )
 
     def finished(self, figure: Pixels, window: Window) -> Pixels:
