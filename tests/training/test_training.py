@@ -261,7 +261,7 @@ def test_a_portrait_checkpoint_of_format_1_resumes(data, tmp_path):
 def test_a_retouch_run_from_before_the_cut_resumes_exports_and_draws(data, tmp_path):
     arguments = "train retouch --data", data.folder, "-o", tmp_path, "--batch-size 2 --steps"
     command(*arguments, "1")
-    state, later = torch.load(path := tmp_path / "retouch.checkpoint"), ("cut_head", "second")
+    state, later = torch.load(path := tmp_path / "retouch.checkpoint"), ("cut", "second")
     task = task_of("retouch", data).to(memory_format=torch.channels_last)
     names = Optimiser(task, (0.9, 0.99), muon=True).names
     for part, own in zip(state["optimiser"]["parts"], names, strict=True):

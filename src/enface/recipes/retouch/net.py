@@ -38,7 +38,7 @@ class RetouchNet(Net):
 
     kind = "retouch"
     outputs = ("flow", "gain", "paint", "painted", "kept")
-    later = ("cut_head",)
+    later = ("cutter", "cut_head")
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,7 +52,8 @@ class RetouchNet(Net):
         self.painters = nn.ModuleList([Residual(160), Residual(112), Residual(64), conv(32, 32)])
         self.coarse_head = head(112, 3, 3)
         self.fine_head = head(32, 4 * 4, 3)
-        self.cut_head = head(64, 1, 3)
+        self.cutter = nn.ModuleList([conv(112, 48), Rise(48, 32), conv(64, 32, 1)])
+        self.cut_head = head(32, 1, 3)
 
     def plan(self, figure: Tensor, cues: Tensor, turn: Tensor) -> Plan:
         """For the inputs of `forward`."""
@@ -79,7 +80,9 @@ class RetouchNet(Net):
         light = resize(torch.exp(0.4 * torch.tanh(0.1 * coarse[:, 2:])), figure)
         # Paint behind a gate would never be learnt: the gate would close first.
         erased = torch.lerp(moved[:, :3], _smooth(moved).detach(), torch.sigmoid(fine[:, 3:] - 3))
-        kept = resize(0.5 * self.cut_head(risen[3]).float() + _KEPT + 8 * (1 - free), figure)
+        wide, rise, near = self.cutter
+        cut = self.cut_head(rise(wide(risen[2]), near(risen[3])))
+        kept = resize(0.5 * cut.float() + _KEPT + 8 * (1 - free), figure)
         return Plan(flow, moved, light, light * erased + 0.06 * fine[:, :3], kept)
 
     def forward(self, figure: Tensor, cues: Tensor, turn: Tensor) -> tuple[Tensor, ...]:
