@@ -48,12 +48,25 @@ def test_points_follow_both_shifts(first, second):
     assert WHOLE.read(flow, 1, WHOLE)[0, 0] == pytest.approx(np.add(first, second), abs=1e-3)
 
 
+def test_a_cut_takes_only_the_matte():
+    figure = np.full((70, 70, 4), 200, np.uint8)
+    kept = np.tri(CANVAS_SIDE, dtype=np.float32)
+    finished = uniform()._replace(kept=kept).finished(figure, Window())
+    assert (finished[60, 10, 3], finished[10, 60, 3]) == (200, 0)
+    np.testing.assert_array_equal(finished[..., :3], figure[..., :3])
+
+
+def test_the_nose_and_mouth_keep_their_pixels(frontalizer):
+    ours, plain = (frontalizer.styled(retouch=x).frontalize(SIDE) for x in (True, False))
+    x, y = ours.drawing.five[2].astype(int)
+    assert difference(*(p.image.crop((x - 12, y - 20, x + 12, y + 15)) for p in (ours, plain))) == 0
+
+
 def test_a_frontal_photo_is_not_retouched(frontalizer):
     plain = frontalizer.styled(retouch=False)
     assert frontalizer.frontalize(FRONT).image == plain.frontalize(FRONT).image
 
 
-@pytest.mark.xfail(strict=True, reason="the shipped weights take away only an eighth of it")
 def test_a_streak_on_the_far_cheek_fades(frontalizer):
     photo = Pyramid(read_image(SIDE))
     sketch = frontalizer.generator.sketch([Face(photo, *frontalizer._finder.find(photo))], 256)
