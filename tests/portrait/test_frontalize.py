@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -139,6 +140,13 @@ def test_the_8_bit_networks_are_copies_of_the_shipped_ones(clean):
     for kind in QUANTISED:
         assert small[kind].notes[SOURCE_KEY] == full[kind].digest, "run scripts/ship.py"
     assert 0 < face_difference(enface.frontalize(SAMPLE, model=SHIPPED), clean) < 3
+
+
+def test_a_network_that_runs_out_of_memory_is_not_blamed_on_its_file():
+    network = Models()["eyes"]
+    network._session = mock.Mock(run=mock.Mock(side_effect=RuntimeError("Failed to allocate")))
+    with pytest.raises(MemoryError, match="not enough memory"):
+        network(np.zeros(1))
 
 
 def test_threads_can_share_a_frontalizer(frontalizer):

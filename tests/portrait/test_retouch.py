@@ -58,7 +58,7 @@ def test_a_cut_takes_only_the_matte():
 
 def test_the_nose_and_mouth_keep_their_pixels(frontalizer):
     ours, plain = (frontalizer.styled(retouch=x).frontalize(SIDE) for x in (True, False))
-    x, y = ours.drawing.five[2].astype(int)
+    x, y = ours.drawing.five[2].astype(int).tolist()
     assert difference(*(p.image.crop((x - 12, y - 20, x + 12, y + 15)) for p in (ours, plain))) == 0
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from enface.errors import ModelError
+from enface.errors import NO_MEMORY, ModelError, is_out_of_memory
 from enface.zoo.hub import digest_of
 
 FORMAT, FORMAT_KEY, KIND_KEY = "1", "enface.format", "enface.kind"
@@ -86,6 +86,8 @@ class Session:
         try:
             return self._session.run(None, dict(zip(self.inputs, inputs, strict=False)) | named)
         except Exception as error:
+            if is_out_of_memory(error):
+                raise MemoryError(NO_MEMORY) from error
             raise ModelError(f"{self.path}: does not take this input: {error}") from error
 
 
