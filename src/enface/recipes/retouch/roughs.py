@@ -117,7 +117,7 @@ def _photos(data: Prepared, kind: str, tile: int, rng: np.random.Generator) -> l
     """A row's views, the least turned first."""
     if kind != "set":
         return [_photo(data, kind, tile, rng)]
-    count, sitting = rng.integers(2, 5), data.labels.sitting[tile]
+    count, sitting = int(rng.integers(2, 5)), data.labels.sitting[tile]
     if sitting < 0:
         photos = [_photo(data, "turned", tile, rng) for _ in range(min(count, 3))]
     else:

@@ -86,7 +86,7 @@ class RetouchSamples(Samples):
         """A scene, or a piece of a bystander."""
         if rng.random() < 0.8:
             return augment.backdrop(self.data.scenes, SIDE, rng)
-        other, _ = self.roughs[rng.integers(len(self.roughs.table.kind))]
+        other, _ = self.roughs[int(rng.integers(len(self.roughs.table.kind)))]
         return np.roll(augment.colour(other), rng.integers(-90, 90, 2), (0, 1))
 
 
