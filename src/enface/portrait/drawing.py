@@ -115,18 +115,23 @@ class Drawing:
 
     def reordered(self, order: Sequence[int]) -> "Drawing":
         """The same portrait, with its views in this order."""
-        return self._with_views(np.eye(len(order))[list(order)])
+        return self._with_views(lambda each: each[list(order)])
 
     def among(self, used: NDArray[np.bool_]) -> "Drawing":
         """The same portrait as one of more views, of which it has these."""
-        return self._with_views(np.eye(len(used))[:, used])
 
-    def _with_views(self, matrix: Floats) -> "Drawing":
+        def padded(each: Floats) -> Floats:
+            result = np.zeros((len(used), *each.shape[1:]), each.dtype)
+            result[used] = each
+            return result
+
+        return self._with_views(padded)
+
+    def _with_views(self, change: Callable[[Floats], Floats]) -> "Drawing":
         layers = self.layers
         if layers and layers.origin is not None:
-            origin = np.tensordot(matrix.astype(np.float32), layers.origin, 1)
-            layers = layers._replace(origin=origin)
-        return replace(self, weights=matrix @ self.weights, layers=layers)
+            layers = layers._replace(origin=change(layers.origin))
+        return replace(self, weights=change(self.weights), layers=layers)
 
 
 class Generator(Protocol):
