@@ -13,7 +13,6 @@ import argparse
 import io
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -31,7 +30,6 @@ from PIL import Image
 
 ALPHA_QUALITY = {"roughs.npy": 70, "rough_cues.npy": 70}
 """The retouch network learns from these edges. Other arrays get 30."""
-UNUSED = re.compile(r"layer4|fc|classifier|vit\.encoder\.layer\.([6-9]|1\d)")
 WHEELS = ("pillow-heif", "pydantic", "pydantic-core", "annotated-types", "typing-inspection")
 PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64")
 SOURCE = Path(__file__).parents[1] / "src"
@@ -45,8 +43,11 @@ def webp(name, quality, pixels):
 
 def first_layers(path):
     """Those of a frozen network that the discriminators use, with kernels in 16 bits."""
+    from enface.nets.makers.vit import BLOCKS
+
     weights = safetensors.numpy.load_file(path)
-    used = {name: x for name, x in weights.items() if not UNUSED.match(name)}
+    unused = ("layer4", "fc", "classifier", *(f"vit.encoder.layer.{n}." for n in range(BLOCKS, 12)))
+    used = {name: x for name, x in weights.items() if not name.startswith(unused)}
     halved = {name: x.astype(np.float16) for name, x in used.items() if x.ndim > 1}
     return safetensors.numpy.save(used | halved)
 
