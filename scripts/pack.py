@@ -1,6 +1,6 @@
 """Carry prepared data, and wheels, to a machine with no network, and train there in short legs.
 
-    python scripts/pack.py make PREPARED PACK [--megabytes 12] [--wheel NAME ...]
+    python scripts/pack.py make PREPARED PACK [--megabytes 12] [--vit] [--wheel NAME ...]
     python scripts/pack.py collect PACK WORK
     python scripts/pack.py train PACK WORK PRESET [--minutes 9] [-- OPTIONS OF enface train]
 
@@ -62,11 +62,10 @@ def rounded_labels(path):
     return safetensors.numpy.save(arrays | rounded, notes)
 
 
-def archive(prepared, wheels, quality):
+def archive(prepared, wheels, quality, with_vit):
     """One zip of everything, with each picture of the arrays as WebP."""
     # `train` must start without enface.
     from enface.data.teacher_labels.prepared import LABELS, RESNET, VIT, Prepared
-    from enface.recipes.retouch.roughs import TABLE
 
     file, shapes, data = io.BytesIO(), {}, Prepared(prepared)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as pack, ThreadPoolExecutor() as pool:
@@ -80,7 +79,7 @@ def archive(prepared, wheels, quality):
                 pack.writestr(f"{path.name}/{index}", picture)
         pack.writestr(f"data/{LABELS}", rounded_labels(prepared / LABELS))
         pack.writestr(f"data/{RESNET}", first_layers(data.resnet()))
-        if (prepared / TABLE).exists():
+        if with_vit:
             pack.writestr(f"data/{VIT}", first_layers(data.vit()))
         for wheel in wheels.iterdir():
             pack.write(wheel, f"wheels/{wheel.name}")
@@ -93,7 +92,7 @@ def make(options):
         if names := [f"{name}=={version(name)}" for name in options.wheel or WHEELS if name]:
             target = ["--python-version", options.python, *(f"--platform={p}" for p in PLATFORMS)]
             pip("download", "--no-deps", "--only-binary=:all:", *target, "-d", wheels, *names)
-        content = archive(options.prepared, Path(wheels), options.quality)
+        content = archive(options.prepared, Path(wheels), options.quality, options.vit)
     size = int(options.megabytes * 2**20)
     starts = range(0, len(content), size)
     options.pack.mkdir(parents=True)
@@ -157,6 +156,7 @@ if __name__ == "__main__":
     maker.add_argument("pack", type=Path)
     maker.add_argument("--megabytes", type=float, default=12)
     maker.add_argument("--quality", type=int, default=80)
+    maker.add_argument("--vit", action="store_true", help="which the retouch network needs")
     maker.add_argument("--python", default="3.12", help="the other machine's version")
     maker.add_argument("--wheel", action="append", help=f"in place of {WHEELS}; '' for none")
     maker.set_defaults(act=make)

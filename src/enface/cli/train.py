@@ -103,6 +103,7 @@ def train(
     precision: Annotated[str | None, _setting("auto, bf16 or fp32.")] = None,
     device: Annotated[Device | None, _setting("Where to train.")] = None,
     workers: Annotated[int | None, _setting("Extra processes that make samples.")] = None,
+    echo: Annotated[int | None, _setting("How often each batch is used, on average.")] = None,
     save_steps: Annotated[int | None, _setting("Steps between checkpoints.")] = None,
     minutes: Annotated[float | None, _setting("Save and stop after this long.")] = None,
     finish: Annotated[

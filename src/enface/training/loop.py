@@ -10,11 +10,13 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.utils import send_to_device
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 
 from enface.errors import DataError
 from enface.training import checkpoint
+from enface.training.echo import echoed
 from enface.training.export import export
 from enface.training.journal import Journal, Report
 from enface.training.optimiser import Optimiser
@@ -110,6 +112,8 @@ def train(
         collate_fn=task.samples.collate,
         pin_memory=on_gpu,
     )
+    moved = (send_to_device(batch, accelerator.device, non_blocking=True) for batch in loader)
+    batches = echoed(moved, settings.echo, settings.seed)
     with ExitStack() as stack:
         journal = None
         if accelerator.is_main_process:
@@ -117,8 +121,7 @@ def train(
             if start:
                 report({"resumed at step": start})
         saved = exported = time.monotonic()
-        for step, loaded in enumerate(loader, start + 1):
-            batch = {k: x.to(accelerator.device, non_blocking=True) for k, x in loaded.items()}
+        for step, batch in enumerate(batches, start + 1):
             losses = learn(batch)
             optimiser.step(settings.rate_at(step - 1, time.monotonic() - began))
             if not losses.pop("norm").isfinite():

@@ -1,8 +1,10 @@
 """Adam, or Muon for the hidden convolutions and Adam for the rest, behind one interface."""
 
-from typing import Any
+from collections import defaultdict
+from typing import Any, cast
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 
@@ -12,23 +14,42 @@ def _matrix(kernel: Tensor) -> Tensor:
 
 
 class _Muon(torch.optim.Muon):
-    """In float32. Torch's works in bfloat16, which is nine times slower on a CPU without it."""
+    """Torch's, but on all matrices of one shape at once, which spares a GPU most of its calls.
+
+    Torch's also works in bfloat16 alone, which is nine times slower on a CPU without it.
+    """
+
+    dtype = torch.float32
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
-        a, b, c = group["ns_coefficients"]
+        alike = defaultdict(list)
         for matrix in (p for p in group["params"] if p.grad is not None):
-            mean = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
-            mean.lerp_(matrix.grad, 1 - group["momentum"])
-            update = matrix.grad.lerp(mean, group["momentum"])
-            is_tall = len(update) > update.shape[1]
-            x = (update.T if is_tall else update) / update.norm().clamp(min=group["eps"])
-            for _ in range(group["ns_steps"]):
-                gram = x @ x.T
-                x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-            matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            matrix.sub_(x.T if is_tall else x, alpha=0.2 * group["lr"] * max(x.shape) ** 0.5)
+            alike[matrix.shape].append(matrix)
+        for shape, matrices in alike.items():
+            updates = torch.stack([self._update(x, group["momentum"]) for x in matrices])
+            steps = self._orthogonal(updates, group).float()
+            for matrix, step in zip(matrices, steps, strict=True):
+                matrix.mul_(1 - group["lr"] * group["weight_decay"])
+                matrix.sub_(step, alpha=0.2 * group["lr"] * max(shape) ** 0.5)
+
+    def _update(self, matrix: Tensor, momentum: float) -> Tensor:
+        state, gradient = self.state[matrix], cast(Tensor, matrix.grad)
+        if not state:
+            state["momentum_buffer"] = torch.zeros_like(matrix)
+        return gradient.lerp(state["momentum_buffer"].lerp_(gradient, 1 - momentum), momentum)
+
+    def _orthogonal(self, updates: Tensor, group: dict[str, Any]) -> Tensor:
+        """Newton-Schulz steps on N x rows x columns."""
+        if updates.shape[1] > updates.shape[2]:
+            return self._orthogonal(updates.mT, group).mT
+        a, b, c = group["ns_coefficients"]
+        x = F.normalize(updates, dim=(1, 2), eps=group["eps"]).to(self.dtype)  # type: ignore[arg-type]
+        for _ in range(group["ns_steps"]):
+            gram = x @ x.mT
+            x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        return x
 
 
 class Optimiser:
@@ -54,8 +75,8 @@ class Optimiser:
         if muon:
             options: dict[str, Any] = {"weight_decay": 0.05, "adjust_lr_fn": "match_rms_adamw"}
             self.names.insert(0, [name for name in trained if name in hidden])
-            kind = torch.optim.Muon if bf16 else _Muon
-            self._parts.insert(0, kind(matrices, momentum=betas[0], **options))
+            self._parts.insert(0, part := _Muon(matrices, momentum=betas[0], **options))
+            part.dtype = torch.bfloat16 if bf16 else torch.float32
 
     def step(self, rate: float) -> None:
         """Update the weights from their gradients, at this learning rate."""

@@ -36,6 +36,8 @@ class Settings(BaseModel):
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     device: Literal["cpu", "cuda"] = "cpu"
     workers: int = Field(default=0, ge=0)
+    echo: int = Field(default=1, ge=1)
+    """How often a batch is used, on average, so that a GPU need not wait for the workers."""
     save_steps: int = Field(default=500, ge=1)
     minutes: float | None = Field(default=None, gt=0)
     """Save and stop after this long. The same command goes on from there."""

@@ -1,13 +1,15 @@
 """Rough portraits of the prepared photos. They are slow to draw, so the folder keeps them."""
 
 import json
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import save_file
+from torch.utils.data import DataLoader, Dataset
 
 from enface.arrays import Floats, Pixels
 from enface.data.faces import Picker
@@ -19,7 +21,7 @@ from enface.faces.recogniser import Recogniser
 from enface.faces.recogniser_records import choose
 from enface.files import atomic
 from enface.frontalizer import SIZE
-from enface.pool import cores, in_order
+from enface.pool import cores
 from enface.portrait.drawing import Face, Style
 from enface.portrait.maps import WHOLE
 from enface.portrait.retouch import CANVAS, CUE_SIDE, SIDE
@@ -35,6 +37,8 @@ _FORMAT = "1"
 _FRONTAL, _TIGHT_FRONTAL = 15, 9
 """Degrees. Tight crops are many, so they can be held to less."""
 _PROFILES = 0.3
+_WORTH_A_PROCESS = 200
+"""Portraits."""
 _NOBODY = np.zeros(256)
 
 
@@ -127,33 +131,50 @@ def _photos(data: Prepared, kind: str, tile: int, rng: np.random.Generator) -> l
     return sorted(photos, key=lambda photo: photo.head.turn)
 
 
-def _draw_all(data: Prepared) -> Table:
-    rows, warper = _rows(data), Warper(Models(threads=1), data.mean_head, 1, Style(retouch=False))
-    teacher = Recogniser(choose(data.recogniser), "cpu", 1)
-    figures, cues = (
-        np.lib.format.open_memmap(data.folder / name, "w+", np.uint8, (len(rows), side, side, 4))
-        for name, side in ((FIGURES, SIDE), (CUES, CUE_SIDE))
-    )
+class _Drawn(Dataset[tuple[Any, ...]]):
+    """Each row's figure and cues, whether they are mirrored, its turn and its embedding."""
 
-    def draw(row: int) -> tuple[bool, float, Floats]:
-        kind, tile, _ = rows[row]
-        photos = _photos(data, kind, tile, np.random.default_rng(row))
+    def __init__(self, data: Prepared) -> None:
+        self._data, self.rows = data, _rows(data)
+
+    @cached_property
+    def _networks(self) -> tuple[Warper, Recogniser]:
+        warper = Warper(Models(threads=1), self._data.mean_head, 1, Style(retouch=False))
+        return warper, Recogniser(choose(self._data.recogniser), "cpu", 1)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, row: int) -> tuple[Any, ...]:
+        (kind, tile, _), (warper, teacher) = self.rows[row], self._networks
+        photos = _photos(self._data, kind, tile, np.random.default_rng(row))
         views = (within_bounds(photo.image, photo.bounds, photo.head) for photo in photos)
         faces = [Face(Pyramid(image), head) for image, head in views]
         sketch = warper.sketch(faces, SIZE)
-        figures[row], cues[row], turn = sketch.rough()
+        figure, cues, turn = sketch.rough()
         if kind == "front":
             missing = cv2.dilate(sketch.scene.missing, np.ones((3, 3), np.uint8))
-            cues[row, ..., 2] = cues[row, ..., 2] * CANVAS.read(1 - missing, CUE_SIDE, WHOLE)
+            cues[..., 2] = cues[..., 2] * CANVAS.read(1 - missing, CUE_SIDE, WHOLE)
         photo, head, _ = faces[0]
         embedding = teacher.embed(photo, five_points(head.points)) if kind == "lone" else _NOBODY
-        return sketch.lead.projection.mirrored, turn, embedding
+        return figure, cues, sketch.lead.projection.mirrored, turn, embedding
 
-    mirrored, turns, embeddings = zip(*in_order(draw, range(len(rows)), cores()), strict=True)
+
+def _draw_all(data: Prepared) -> Table:
+    drawn, notes = _Drawn(data), []
+    figures, cues = (
+        np.lib.format.open_memmap(data.folder / name, "w+", np.uint8, (len(drawn), side, side, 4))
+        for name, side in ((FIGURES, SIDE), (CUES, CUE_SIDE))
+    )
+    workers = min(cores(), len(drawn) // _WORTH_A_PROCESS)
+    for row, result in enumerate(DataLoader(drawn, None, num_workers=workers, collate_fn=list)):
+        figures[row], cues[row], *rest = result
+        notes.append(rest)
     figures.flush()
     cues.flush()
-    fronts = {tile: row for row, (kind, tile, _) in enumerate(rows) if kind == "front"}
-    columns = [(KINDS.index(kind), tile, fronts.get(front, -1)) for kind, tile, front in rows]
+    mirrored, turns, embeddings = zip(*notes, strict=True)
+    fronts = {tile: row for row, (kind, tile, _) in enumerate(drawn.rows) if kind == "front"}
+    columns = [(KINDS.index(kind), tile, fronts.get(front, -1)) for kind, tile, front in drawn.rows]
     kinds, tiles, targets = np.array(columns).T.copy()
     halved = np.array(embeddings, np.float16)
     return Table(kinds, tiles, targets, np.array(mirrored), np.array(turns), halved)
