@@ -207,3 +207,10 @@ def test_no_one_is_both_trained_on_and_scored(tmp_path):
         results = evaluate(moved, tmp_path / f"out{count}", *model, "--protocol yaw", flag)
         assert pick(results, measure="cosine", group="all")[0]["count"] == count
         assert any("left out 3 people" in note for note in results["notes"]) == (not flag)
+
+    for name, view in (("a", FRONT), ("b", SIDE)):
+        put(view, tmp_path / "others" / "new" / f"{name}.jpg")
+    further = "train set-unet --data", tmp_path / "others", "--init", tmp_path / "run"
+    command(*further, "-o", tmp_path / "further", options, "--keep-out 0")
+    results = evaluate(moved, tmp_path / "out", "--model", tmp_path / "further", "--protocol yaw")
+    assert any("left out 3 people" in note for note in results["notes"])

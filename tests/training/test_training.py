@@ -10,6 +10,8 @@ from unittest import mock
 import numpy as np
 import pytest
 from conftest import FRONT, PROFILE, SHARED, SIDE, command, difference, needs_shared, step_on_meta
+from hypothesis import given
+from hypothesis import strategies as st
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
@@ -39,10 +41,12 @@ from enface.nets.onnx_module import OnnxModule
 from enface.recipes.retouch import roughs
 from enface.runs.presets import PRESETS
 from enface.training import loop
+from enface.training.echo import echoed
 from enface.training.export import load_weights
 from enface.training.losses import adversarial
 from enface.training.optimiser import Optimiser
 from enface.training.settings import Settings
+from enface.zoo.history import history_of
 from enface.zoo.hub import digest_of
 from enface.zoo.models import KINDS, SHIPPED, Models
 
@@ -234,13 +238,27 @@ def test_a_run_does_not_become_another_unasked(data, tmp_path):
 
 
 def test_a_model_says_how_it_was_trained_but_not_where(data, tmp_path):
-    command("train outline --data", data.folder, "-o", tmp_path, "--steps 1 --batch-size 2")
+    options = "--steps 1 --batch-size 2 --init shipped"
+    command("train outline --data", data.folder, "-o", tmp_path, options)
     command("export", tmp_path, "-o", tmp_path / "full.onnx")
     for path in (tmp_path / "outline.onnx", tmp_path / "full.onnx"):
         training = json.loads(command("models --json --model", path).stdout)["training"]
         assert (training["steps"], training["settings"]["loss_weights"]["flow"]) == (1, 22)
         assert training["networks"]["matte"] == digest_of(SHIPPED / "matte.onnx")[:12]
+        assert training["after"] == history_of(SHIPPED / "outline.onnx")
         assert str(data.folder).encode() not in path.read_bytes()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_shipped_network_has_a_history(kind):
+    assert history_of(SHIPPED / f"{kind}.onnx")["steps"] > 0
+
+
+@given(st.integers(1, 5), st.integers(0, 40))
+def test_an_echo_gives_each_batch_once_in_order_and_repeats_only_earlier_ones(times, count):
+    given_out = [*echoed(range(count), times, 0)]
+    assert (len(given_out), given_out[::times]) == (count * times, [*range(count)])
+    assert all(batch <= at // times for at, batch in enumerate(given_out))
 
 
 def test_a_portrait_checkpoint_of_format_1_resumes(data, tmp_path):

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from enface.cli.options import JsonOption, ModelOption, emit, exit_on_error, say
 from enface.faces.other_detectors import DETECTORS
 from enface.faces.recogniser_records import BUILTIN, RECORDS
+from enface.zoo.history import history_of
 from enface.zoo.hub import DINO, DINO_FILES, HubFile, model_folder
-from enface.zoo.models import KINDS, SHIPPED, STEPS_KEY, TRAINING_KEY, Models, Session
+from enface.zoo.models import KINDS, SHIPPED, Models
 
 
 class Row(NamedTuple):
@@ -22,14 +23,7 @@ class Row(NamedTuple):
     licence: str
     source: str
     training: dict[str, Any] | None = None
-    """How it was trained, if its file says."""
-
-
-def _training(path: Path) -> dict[str, Any] | None:
-    notes = Session(path).notes
-    if TRAINING_KEY not in notes:
-        return None
-    return {"steps": int(notes[STEPS_KEY]), **json.loads(notes[TRAINING_KEY])}
+    """How it was trained, if that is known."""
 
 
 def _rows(model: Path | None) -> Iterator[Row]:
@@ -38,13 +32,13 @@ def _rows(model: Path | None) -> Iterator[Row]:
         for kind in models.own:
             path = models.files[kind]
             size = round(path.stat().st_size / 1e6, 1)
-            yield Row("own", kind, size, "yours", str(path), _training(path))
+            yield Row("own", kind, size, "yours", str(path), history_of(path))
         return
     for kind in KINDS:
         size = round(sum(path.stat().st_size for path in SHIPPED.glob(f"{kind}.*")) / 1e6, 1)
         name, training = (
             BUILTIN if kind == "recogniser" else "shipped",
-            _training(SHIPPED / f"{kind}.onnx"),
+            history_of(SHIPPED / f"{kind}.onnx"),
         )
         yield Row(name, kind, size, "Apache-2.0", "in the package", training)
     for role, records in (("recogniser", RECORDS), ("detector", DETECTORS)):
@@ -55,6 +49,12 @@ def _rows(model: Path | None) -> Iterator[Row]:
     yield Row("dinov2", "features", DINO_FILES[1].megabytes, "Apache-2.0", f"huggingface.co/{DINO}")
 
 
+def _described(run: dict[str, Any]) -> str:
+    digests = {"commit": run["commit"], "data": run["data"], **run["networks"]}
+    named = (f"{name} {digest or 'unknown'}" for name, digest in digests.items())
+    return ", ".join([f"{run['steps']} steps of {run['settings']['batch_size']}", *named])
+
+
 def models(model: ModelOption = None, as_json: JsonOption = False) -> None:
     """List each model's size, licence and source, and the folder that downloads go to."""
     with exit_on_error(2):
@@ -62,11 +62,9 @@ def models(model: ModelOption = None, as_json: JsonOption = False) -> None:
     for row in rows:
         size = "your file" if row.megabytes is None else f"{row.megabytes:g} MB"
         line = f"{row.name:11}{row.role:11}{size:>9}  {row.licence:24}{row.source}"
-        if known := row.training:
-            networks = ", ".join(f"{kind} {digest}" for kind, digest in known["networks"].items())
-            line += (
-                f"\n{'':11}{known['steps']} steps at commit {known['commit']}, data {known['data']}"
-            )
-            line += f", on {networks}" * bool(networks)
+        run, lead = row.training, ""
+        while run:
+            line += f"\n{'':11}{lead}{_described(run)}"
+            run, lead = run.get("after"), "after "
         emit(json.dumps(row._asdict()) if as_json else line)
     say(f"Downloads go to {model_folder()}. Set ENFACE_MODELS for another folder.")

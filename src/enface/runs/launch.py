@@ -61,9 +61,8 @@ def launch(
     net = preset.net(settings)
     faces = _faces(settings, run, track, tell)
     task = preset.task(net, faces, settings)
-    if settings.init is not None:
-        folder = SHIPPED if settings.init == "shipped" else Path(settings.init)
-        load_weights(net, folder if folder.is_file() else folder / f"{name}.onnx")
+    if start := _start(name, settings.init):
+        load_weights(net, start)
     count = sum(weight.numel() for weight in net.parameters()) / 1e6
     tell(f"{name}: {count:.1f} million weights, {settings.steps} steps on {settings.device}")
     if settings.device == "cpu" and getattr(settings, "width", 0) > 0.5:
@@ -73,7 +72,15 @@ def launch(
         tell("  ".join(f"{key} {value}" for key, value in row.items()))
 
     notes.write_settings(run / f"{name}.settings.toml", settings)
-    loop.train(task, settings, run, report, notes.of_run(name, settings, faces), validate)
+    loop.train(task, settings, run, report, notes.of_run(name, settings, faces, start), validate)
+
+
+def _start(name: str, init: str | None) -> Path | None:
+    """The file of the first weights."""
+    if init is None:
+        return None
+    given = SHIPPED if init == "shipped" else Path(init)
+    return given if given.is_file() else given / f"{name}.onnx"
 
 
 def _faces(settings: Settings, run: Path, track: Track, tell: Callable[[str], None]) -> Faces:

@@ -14,8 +14,9 @@ from enface.files import atomic
 from enface.recipes.retouch.roughs import DRAWN_BY
 from enface.training import checkpoint
 from enface.training.settings import Settings
+from enface.zoo.history import history_of
 from enface.zoo.hub import digest_of
-from enface.zoo.models import PEOPLE_KEY, SHIPPED, TRAINING_KEY
+from enface.zoo.models import PEOPLE_KEY, SHIPPED, TRAINING_KEY, Session
 
 _FREE = {"out", "init", "device", "precision", "workers", "save_steps", "minutes"}
 _FREE |= {"validate_on", "critic", "cuda_graph"}
@@ -57,17 +58,22 @@ def write_settings(path: Path, settings: Settings) -> None:
         partial.write_text(settings.as_toml(), "utf-8", "replace")
 
 
-def of_run(name: str, settings: Settings, faces: Faces) -> dict[str, str]:
-    """The metadata of the run's ONNX file. The data's digest is that of its faces' turns."""
-    marks = sorted(faces.marks()) if isinstance(faces, people.People) else []
+def of_run(name: str, settings: Settings, faces: Faces, start: Path | None) -> dict[str, str]:
+    """The metadata of a run that begins with the weights in `start`.
+
+    The data's digest is that of its faces' turns.
+    """
+    marks = set(faces.marks() if isinstance(faces, people.People) else ())
+    marks.update(Session(start).notes.get(PEOPLE_KEY, "").split() if start else ())
     training = {
         "settings": settings.model_dump(mode="json", exclude=_PLACES),
         "version": __version__,
         "commit": _commit(),
         "data": hashlib.sha256(faces.turn.round(1).tobytes()).hexdigest()[:12],
         "networks": {x: digest_of(SHIPPED / f"{x}.onnx")[:12] for x in _LEARNS_ON.get(name, ())},
+        "after": start and history_of(start),
     }
-    return {TRAINING_KEY: json.dumps(training), PEOPLE_KEY: " ".join(marks)}
+    return {TRAINING_KEY: json.dumps(training), PEOPLE_KEY: " ".join(sorted(marks))}
 
 
 def _commit() -> str | None:
