@@ -1,5 +1,7 @@
 """Videos in, and frontal videos out."""
 
+from unittest import mock
+
 import av
 import numpy as np
 import pytest
@@ -13,11 +15,12 @@ from conftest import (
     make_video,
     records,
 )
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import enface
 from enface.media.video import Video
 from enface.media.write_video import read_video_stamp
+from enface.portrait.warper import Warper
 from enface.sets import survey
 
 HIM, TURNED, HER = (Image.open(path).resize((320, 320)) for path in (FRONT, SIDE, STRANGER))
@@ -161,6 +164,26 @@ def test_a_frontal_video_is_steadier_than_its_frames_one_by_one(frontalizer, tmp
     steady = [pixels for _, pixels in decoded(tmp_path / "b.mp4")]
     single = [frontalizer.frontalize(pixels).image for _, pixels in decoded(path)]
     assert difference(steady[1:], steady[:-1]) < 0.6 * difference(single[1:], single[:-1])
+
+
+@pytest.mark.parametrize(("part", "keys"), [(slice(3, 5), 1), (slice(0, 1), 3)])
+def test_a_still_head_is_drawn_once_unless_more_than_its_mouth_moves(
+    frontalizer, tmp_path, monkeypatch, part, keys
+):
+    x, y = frontalizer.detect(HIM)[0].five[part].mean(0)
+    marked = HIM.copy()
+    ImageDraw.Draw(marked).ellipse((x - 9, y - 5, x + 9, y + 5), "black")
+    images = [HIM] * 3 + [marked] * 3 + [HIM] * 3
+    path = make_video(tmp_path / "a.mkv", images, times=range(0, 999, 33), options={"crf": "8"})
+    draw = mock.create_autospec(Warper.draw, side_effect=Warper.draw)
+    monkeypatch.setattr(Warper, "draw", draw)
+    frontalizer.frontalize_video(path, tmp_path / "b.mp4")
+    assert draw.call_count == keys
+    frames = [pixels.astype(int) for _, pixels in decoded(tmp_path / "b.mp4")]
+    wanted = frontalizer.styled("fixed").frontalize(marked)
+    across, down = wanted.drawing.five[part].mean(0).round().astype(int)
+    dark = [frame[down - 2 : down + 3, across - 6 : across + 7].max() < 45 for frame in frames]
+    assert dark == [image is marked for image in images]
 
 
 def test_videos_in_a_folder(tmp_path):

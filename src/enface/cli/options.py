@@ -1,5 +1,7 @@
 """Options and terminal output that the commands share."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -144,6 +146,7 @@ def exit_on_error(code: int) -> Iterator[None]:
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
     """For a command that imports what only this extra installs."""
+    atexit.unregister(gc.freeze)  # Torch's extensions would report their frozen objects as leaks.
     try:
         with exit_on_error(1):
             yield

@@ -59,7 +59,7 @@ def motion(before: Pyramid, now: Pyramid, head: Head) -> Floats | None:
     """The similarity (2 x 3) that carries this face's pixels from one frame to the next."""
     matrix = head.placement.crop(_FLOW_SIDE, _FLOW_SPAN)
     old, new = (cv2.cvtColor(x.crop(matrix, _FLOW_SIDE), cv2.COLOR_RGB2GRAY) for x in (before, now))
-    ends = transform(matrix, five_points(head.points)).astype(np.float32)
+    ends = transform(matrix, five_points(head.points)[:3]).astype(np.float32)
     starts, found, _ = cv2.calcOpticalFlowPyrLK(new, old, ends, None, None, None, (21, 21), 2)
     if not found.all():
         return None

@@ -138,6 +138,8 @@ class Generator(Protocol):
     """Encodes each view, combines them, and decodes one portrait. A photo is a set of one."""
 
     most_views: int
+    moves_pixels: bool
+    """Whether its drawings have `Layers`."""
     digest: str
     lineages: Sequence[str]
     """Of the recognisers that it was trained with."""

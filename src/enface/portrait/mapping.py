@@ -55,6 +55,10 @@ class Mapping:
         found = np.linalg.norm(_read(grid, places) - points, axis=1, keepdims=True) < 2 * step
         return np.where(found, transform(zooming(self.size / _SIDE), places), np.nan)
 
+    def grid(self, size: int) -> Floats:
+        """The photo's (x, y) for each pixel of the portrait at `size`."""
+        return cv2.resize(np.ascontiguousarray(self._grid[..., :2]), (size, size))
+
     @cached_property
     def _grid(self) -> Floats:
         """For each pixel of the portrait at `_SIDE`: the photo's (x, y), and how hidden that is."""

@@ -17,7 +17,7 @@ from enface.zoo.models import LINEAGES_KEY, VIEWS_KEY, Network
 class Painter:
     """Runs a `pft-gan` or `set-unet` network on aligned crops."""
 
-    style = USUAL
+    style, moves_pixels = USUAL, False
 
     def __init__(self, network: Network) -> None:
         self._network = network

@@ -44,6 +44,7 @@ class Warper:
     """Draws a portrait with the matte, eye, portrait, fusion, outline and retouch networks."""
 
     lineages: Sequence[str] = ("intel",)
+    moves_pixels = True
 
     def __init__(
         self, models: Models, mean_head: MeanHead, workers: int = 1, style: Style = USUAL

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,9 +11,10 @@ import numpy as np
 from enface.arrays import Floats, Pixels
 from enface.faces.crop import Pyramid, compose, similarity, transform
 from enface.faces.head import Head
-from enface.media.video import Frame, Video
+from enface.media.video import Video
 from enface.pool import in_order
 from enface.portrait.drawing import BACKDROP, Face, Generator
+from enface.sets.hold import Hold
 from enface.sets.people import Person
 from enface.sets.survey import Observation
 
@@ -84,6 +86,14 @@ def _carried(window: Sequence[Observation], middle: int) -> Floats:
     return near
 
 
+class _Run(NamedTuple):
+    """Successive frames of one shot, or one frame without the person."""
+
+    times: list[float]
+    shot: int | None
+    hold: Hold | None
+
+
 def film(
     video: Video,
     stretches: Sequence[Sequence[Observation]],
@@ -99,22 +109,30 @@ def film(
             due[observation.time].append(number)
     paths = [smoothed(shot, mean) for shot in stretches]
 
-    def posed() -> Iterator[tuple[Frame, list[tuple[int, Head]]]]:
+    def runs() -> Iterator[_Run]:
+        run = None
         for frame in video.frames():
-            yield frame, [(number, next(paths[number])) for number in due.get(frame.time, ())]
+            heads = {number: next(paths[number]) for number in due.get(frame.time, ())}
+            shot = next(iter(heads), None)
+            face = None if shot is None else Face(Pyramid(frame.pixels()), heads[shot])
+            if run and run.hold and face and run.shot == shot and run.hold.takes(face):
+                run.times.append(frame.time)
+                continue
+            if run:
+                yield run
+            run = _Run([frame.time], shot, face and Hold(face, generator, size))
+        if run:
+            yield run
 
-    def draw(job: tuple[Frame, list[tuple[int, Head]]]) -> tuple[float, int | None, Pixels]:
-        frame, heads = job
-        if not heads:
-            return frame.time, None, np.full((size, size, 3), BACKDROP, np.uint8)
-        shot, head = heads[0]
-        return frame.time, shot, generator.draw([Face(Pyramid(frame.pixels()), head)], size).image
+    def draw(run: _Run) -> tuple[_Run, list[Pixels]]:
+        return run, [*run.hold.portraits()] if run.hold else [backdrop]
 
-    last_shot, last = None, np.zeros(0)
-    for time, shot, image in in_order(draw, posed(), workers):
-        last = _steadied(last, image) if shot is not None and shot == last_shot else image
-        last_shot = shot
-        yield time, last
+    last_shot, last = None, (backdrop := np.full((size, size, 3), BACKDROP, np.uint8))
+    for (times, shot, _), images in in_order(draw, runs(), workers):
+        for time, image in zip(times, images, strict=True):
+            last = _steadied(last, image) if shot is not None and shot == last_shot else image
+            last_shot = shot
+            yield time, last
 
 
 def _steadied(before: Pixels, now: Pixels) -> Pixels:
