@@ -23,8 +23,9 @@ LEAST_TURN, _FULL_TURN = 5, 14
 """Degrees. A photo that is turned less is left as it is."""
 CUT = -0.7
 """The logit below which a place is cut off. A lost curl is a fault too, so it is under 0."""
-_FEATURES = 3.2, 1.6
-"""Centimetres inside the face's edge, across which the changes fade in.
+_FEATURES, _NEAR_SIDE = (3.2, 1.6), 1.4
+"""Centimetres inside the face's edge, across which the changes fade in; and how much less
+on the side that the photo shows well.
 
 Repainted eyes, nose and mouth look a little more real, and are less like the person.
 """
@@ -80,6 +81,7 @@ class Retouch(NamedTuple):
         strength = ramp(rough.turn, LEAST_TURN, _FULL_TURN)
         share, coarse = (strength * _fade(side) for side in (SIDE, CUE_SIDE))
         depth = -CUE_REACH * (cv2.resize(rough.cues[..., 3], (SIDE, SIDE)) / np.float32(127.5) - 1)
+        depth += _NEAR_SIDE * ramp(np.linspace(-0.5, 0.5, SIDE) * CANVAS.span, 3, 0)
         kept, share = _kept(sum(logits, 8 * (1 - share))), share * ramp(depth, *_FEATURES)
         return cls(
             flow * coarse[..., None],
