@@ -66,8 +66,8 @@ class Frontalizer:
     """Loads the networks once, for any number of photos. Threads can share one, and it pickles.
 
     Args:
-        model: A folder made by `enface train`, or an exported file. Networks that it lacks are
-            the shipped ones.
+        model: "pft-gan" or "set-unet", a folder made by `enface train`, or an exported file.
+            Networks that it lacks are the shipped ones.
         size: The portrait's width and height, from 32 to 2048 pixels.
         device: "cpu", or "cuda" with the onnxruntime-gpu package.
         threads: Threads for each network call; 0 means one for each core.

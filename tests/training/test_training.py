@@ -233,6 +233,11 @@ def test_a_run_does_not_become_another_unasked(data, tmp_path):
         "resumed at step 2"
         in command("train eyes --config", tmp_path / "eyes.settings.toml").stderr
     )
+    history = history_of(tmp_path / "eyes.onnx")
+    runs = [
+        (x["steps"], x["settings"]["loss_weights"]["lids"]) for x in (history, history["after"])
+    ]
+    assert (runs, history["resumed_at"]) == ([(2, 0), (1, 1)], 1)
     config.write_text("[shares]\nlondon = 1\nparis = 1")
     assert "paris is not one of" in command(*arguments, "--config", config).stderr
 

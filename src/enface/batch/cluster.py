@@ -14,6 +14,7 @@ from enface.batch.plan import Job, plan
 from enface.batch.runner import JsonLine, identities
 from enface.errors import OutputError
 from enface.frontalizer import Frontalizer
+from enface.zoo.models import located
 
 _BLOCK = 64
 """The most photos in one task. A killed worker's task is looked at again."""
@@ -50,7 +51,7 @@ def run(
         raise OutputError(f"{os.fspath(folder)}: not a folder")
     order = order or Order()
     if networks.get("model") is not None:
-        networks["model"] = Path(networks["model"]).absolute()
+        networks["model"] = located(networks["model"]).absolute()
     Frontalizer(**networks)  # A wrong option fails here, and not in every worker.
     jobs = order.checked(plan([Path(folder).absolute()], Path(out).absolute()))
     # JSON carries the names that are not UTF-8, which Arrow's strings refuse.

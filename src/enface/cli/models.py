@@ -10,7 +10,7 @@ from enface.faces.other_detectors import DETECTORS
 from enface.faces.recogniser_records import BUILTIN, RECORDS
 from enface.zoo.history import history_of
 from enface.zoo.hub import DINO, DINO_FILES, HubFile, model_folder
-from enface.zoo.models import KINDS, SHIPPED, Models
+from enface.zoo.models import KINDS, PAINTERS, SHIPPED, Models, shipped_file
 
 
 class Row(NamedTuple):
@@ -34,13 +34,10 @@ def _rows(model: Path | None) -> Iterator[Row]:
             size = round(path.stat().st_size / 1e6, 1)
             yield Row("own", kind, size, "yours", str(path), history_of(path))
         return
-    for kind in KINDS:
-        size = round(sum(path.stat().st_size for path in SHIPPED.glob(f"{kind}.*")) / 1e6, 1)
-        name, training = (
-            BUILTIN if kind == "recogniser" else "shipped",
-            history_of(SHIPPED / f"{kind}.onnx"),
-        )
-        yield Row(name, kind, size, "Apache-2.0", "in the package", training)
+    for kind in KINDS + PAINTERS:
+        size = round(sum(path.stat().st_size for path in SHIPPED.rglob(f"{kind}.*")) / 1e6, 1)
+        name = BUILTIN if kind == "recogniser" else "shipped"
+        yield Row(name, kind, size, "Apache-2.0", "in the package", history_of(shipped_file(kind)))
     for role, records in (("recogniser", RECORDS), ("detector", DETECTORS)):
         for name, record in records.items():
             if name != BUILTIN:
@@ -52,7 +49,8 @@ def _rows(model: Path | None) -> Iterator[Row]:
 def _described(run: dict[str, Any]) -> str:
     digests = {"commit": run["commit"], "data": run["data"], **run["networks"]}
     named = (f"{name} {digest or 'unknown'}" for name, digest in digests.items())
-    return ", ".join([f"{run['steps']} steps of {run['settings']['batch_size']}", *named])
+    steps = run["steps"] - run.get("resumed_at", 0)
+    return ", ".join([f"{steps} steps of {run['settings']['batch_size']}", *named])
 
 
 def models(model: ModelOption = None, as_json: JsonOption = False) -> None:

@@ -27,7 +27,7 @@ class Device(StrEnum):
 ModelOption = Annotated[
     Path | None,
     typer.Option(
-        help="A folder made by `enface train`, or an exported file.",
+        help="pft-gan, set-unet, a folder made by `enface train`, or an exported file.",
         show_default="the shipped networks",
     ),
 ]
@@ -147,6 +147,7 @@ def exit_on_error(code: int) -> Iterator[None]:
 def needing(extra: str) -> Iterator[None]:
     """For a command that imports what only this extra installs."""
     atexit.unregister(gc.freeze)  # Torch's extensions would report their frozen objects as leaks.
+    atexit.register(gc.unfreeze)
     try:
         with exit_on_error(1):
             yield

@@ -19,7 +19,7 @@ from enface.runs.presets import preset_of
 from enface.training import loop
 from enface.training.export import load_weights
 from enface.training.settings import Settings
-from enface.zoo.models import SHIPPED
+from enface.zoo.models import shipped_file
 
 
 def _is_taught(settings: Settings) -> bool:
@@ -79,7 +79,7 @@ def _start(name: str, init: str | None) -> Path | None:
     """The file of the first weights."""
     if init is None:
         return None
-    given = SHIPPED if init == "shipped" else Path(init)
+    given = shipped_file(name) if init == "shipped" else Path(init)
     return given if given.is_file() else given / f"{name}.onnx"
 
 

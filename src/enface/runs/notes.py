@@ -5,6 +5,7 @@ import hashlib
 import json
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from enface import __version__
 from enface.data.faces import Faces
@@ -65,7 +66,7 @@ def of_run(name: str, settings: Settings, faces: Faces, start: Path | None) -> d
     """
     marks = set(faces.marks() if isinstance(faces, people.People) else ())
     marks.update(Session(start).notes.get(PEOPLE_KEY, "").split() if start else ())
-    training = {
+    training: dict[str, Any] = {
         "settings": settings.model_dump(mode="json", exclude=_PLACES),
         "version": __version__,
         "commit": _commit(),
@@ -73,7 +74,20 @@ def of_run(name: str, settings: Settings, faces: Faces, start: Path | None) -> d
         "networks": {x: digest_of(SHIPPED / f"{x}.onnx")[:12] for x in _LEARNS_ON.get(name, ())},
         "after": start and history_of(start),
     }
+    training |= _so_far(Path(settings.out or "") / f"{name}.checkpoint", training["settings"])
     return {TRAINING_KEY: json.dumps(training), PEOPLE_KEY: " ".join(sorted(marks))}
+
+
+def _so_far(path: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    """What a resumed run keeps of its history. Steps under other settings count as a run."""
+    if not path.exists():
+        return {}
+    with checkpoint.opened(path) as state:
+        step, earlier = state["step"], json.loads(state["notes"].get(TRAINING_KEY, "{}"))
+    stored = earlier.get("settings", {})
+    if any(settings.get(name) != x for name, x in stored.items() if name not in {*_FREE, "steps"}):
+        return {"after": {"steps": step, **earlier}, "resumed_at": step}
+    return {key: earlier[key] for key in earlier.keys() & {"after", "resumed_at"}}
 
 
 def _commit() -> str | None:

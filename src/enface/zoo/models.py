@@ -46,6 +46,18 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _INHERITED.extend(_OPEN))
 
 
+def shipped_file(kind: str) -> Path:
+    """The package's network of a kind, in full precision."""
+    return SHIPPED / ("papers" * (kind in PAINTERS)) / f"{kind}.onnx"
+
+
+def located(model: str | os.PathLike[str]) -> Path:
+    """A model's file or folder. A paper's name is its shipped file, unless a run has that name."""
+    path = Path(model)
+    is_name = str(path) in PAINTERS and not any(path.glob("*.onnx"))
+    return shipped_file(str(path)) if is_name else path
+
+
 def shipped_digests() -> dict[str, str]:
     """The SHA-256 of each file of weights in the package."""
     paths = sorted(path for path in SHIPPED.iterdir() if path.suffix in (".onnx", ".npz"))
@@ -122,7 +134,7 @@ class Models:
             self.files |= {kind: SHIPPED / f"{kind}.int8.onnx" for kind in QUANTISED}
         self._loaded: dict[str, Network] = {}
         self._lock = threading.Lock()
-        own = {} if model is None else self._own_files(Path(model))
+        own = {} if model is None else self._own_files(located(model))
         generators = [kind for kind in ("portrait", *PAINTERS) if kind in own]
         if len(generators) > 1:
             raise ModelError(f"{model}: holds {' and '.join(generators)}; name one's .onnx file")
