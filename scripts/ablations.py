@@ -1,11 +1,12 @@
 """Train both papers' models and their ablations at one small budget, for docs/papers.md.
 
-    python scripts/ablations.py DATA RUNS SECOND_ENCODER [PATTERN]
+    python scripts/ablations.py DATA RUNS ENCODER SECOND_ENCODER [PATTERN]
 
 DATA is prepared training data. Each run goes to RUNS/<name>; PATTERN picks runs by name, and a
 finished one is not trained again. Score them with `enface evaluate --model RUNS/<name> ...`.
 """
 
+import itertools
 import re
 import sys
 from pathlib import Path
@@ -15,27 +16,33 @@ from enface.runs.launch import launch, resolve_settings
 SMALL = {"width": 0.125, "optimiser": "muon", "rate": 0.004, "momentum": 0.85, "synthetic": 0.7}
 
 
-def runs(folder, second):
-    pft = SMALL | {"steps": 1400, "batch_size": 4, "adversarial": 0.02, "identity": 0.5}
-    sets = SMALL | {"steps": 1000, "batch_size": 6, "views": "4"}
+def runs(folder, encoder, second):
+    pft = SMALL | {"steps": 360, "batch_size": 4, "encoder": [encoder], "r1": 0}
+    sets = SMALL | {"steps": 300, "batch_size": 6, "views": "4"}
+    vgg = {"loss_network": str(folder / "vgg" / "vgg-simplex.onnx")}
     no_features, no_gan = {"feature_matching": 0, "triplet": 0}, {"adversarial": 0}
     yield "pft-full", "pft-gan", pft
     yield "pft-no-fat", "pft-gan", pft | {"fat": False}
     yield "pft-seed-16", "pft-gan", pft | {"seed_size": 16}
     yield "pft-seed-8", "pft-gan", pft | {"seed_size": 8}
-    yield "pft-two-encoders", "pft-gan", pft | {"encoder": ["builtin", second]}
-    yield "set-full", "set-unet", sets
+    yield "pft-two-encoders", "pft-gan", pft | {"encoder": [encoder, second]}
+    yield "pft-long", "pft-gan", pft | {"width": 0.25, "steps": 700, "adversarial": 0.01}
+    yield "vgg", "vgg-simplex", {"width": 0.125, "steps": 500, "batch_size": 32, "features": 128}
+    for eta, kappa, margin in itertools.product((0.1, 1), (0.01, 0.3), (0.3, 1)):
+        point = {"steps": 150, "triplet": eta, "adversarial": kappa, "margin": margin}
+        yield f"grid-{eta}-{kappa}-{margin}", "set-unet", sets | point
     yield "set-no-attention", "set-unet", sets | no_features | no_gan | {"attention": False}
     yield "set-pixels", "set-unet", sets | no_features | no_gan
     yield "set-gan", "set-unet", sets | no_features
-    yield "set-features", "set-unet", sets | no_gan
-    yield "set-triplet-1", "set-unet", sets | {"triplet": 1}
-    yield "vgg", "vgg-simplex", {"width": 0.125, "steps": 500, "batch_size": 32, "features": 128}
-    yield "set-vgg", "set-unet", sets | {"loss_network": str(folder / "vgg" / "vgg-simplex.onnx")}
+    yield "set-vgg", "set-unet", sets | vgg | no_gan
+    yield "set-vgg-gan", "set-unet", sets | vgg
+    yield "set-builtin", "set-unet", sets | no_gan
+    yield "set-full", "set-unet", sets
+    yield "set-long", "set-unet", sets | {"width": 0.25, "steps": 700, "views": "1-5"}
 
 
-def main(data, folder, second, pattern=""):
-    for name, preset, flags in runs(Path(folder), second):
+def main(data, folder, encoder, second, pattern=""):
+    for name, preset, flags in runs(Path(folder), encoder, second):
         if re.search(pattern, name):
             print(name, flush=True)
             common = {"data": data, "out": Path(folder) / name, "save_steps": 1000}

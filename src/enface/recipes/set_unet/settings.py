@@ -19,7 +19,7 @@ class SetSettings(PairSettings):
     loss_network: str = BUILTIN
     reconstruction: Weight = 100
     feature_matching: Weight = 1
-    triplet: Weight = 0.25
+    triplet: Weight = 1
     adversarial: Weight = 0.01
     margin: Weight = 1
 
