@@ -76,9 +76,11 @@ def fuse(data, work):
 
 
 def film(data, work):
-    in_child(make_clip, data, work / "16.mp4", 16)
-    seconds, peak = command("run", work / "16.mp4", "-o", work / "front.mp4")
-    print(f"run, 16 s of 720p: {16 / seconds:.2f}x real time, {peak:.0f} MB")
+    for held, length in ((HELD, 16), (1, 4)):
+        in_child(make_clip, data, clip := work / f"{held}.mp4", length, held)
+        seconds, peak = command("run", clip, "-o", work / f"front{held}.mp4")
+        pace = f"{length / seconds:.2f}x real time, {peak:.0f} MB"
+        print(f"run, {length} s of 720p, each pose for {held} frames: {pace}")
 
 
 def jitter(data, work):
