@@ -45,7 +45,7 @@ class _Muon(torch.optim.Muon):
         if updates.shape[1] > updates.shape[2]:
             return self._orthogonal(updates.mT, group).mT
         a, b, c = group["ns_coefficients"]
-        x = F.normalize(updates, dim=(1, 2), eps=group["eps"]).to(self.dtype)  # type: ignore[arg-type]
+        x = F.normalize(updates, dim=(1, 2), eps=group["eps"]).to(self.dtype)
         for _ in range(group["ns_steps"]):
             gram = x @ x.mT
             x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
