@@ -37,20 +37,28 @@ def changes(path: Path, settings: Settings, allowed: bool) -> list[str]:
     if not path.exists():
         return []
     with checkpoint.opened(path) as state:
-        stored = dict(state["settings"])
-    now = settings.model_dump(mode="json")
+        found = _differences(state["settings"], settings)
+    if found.keys() - {"steps"} and not allowed:
+        raise DataError(
+            f"{path}: this would change {', '.join(found.values())}. Give another -o, or "
+            "--resume-changed"
+        )
+    return [*found.values()]
+
+
+def _differences(before: dict[str, Any], settings: Settings) -> dict[str, str]:
+    """For each setting that matters and has changed, the change in words."""
+    stored, now = dict(before), settings.model_dump(mode="json")
     for values in (stored, now):
         for table in ("loss_weights", "shares"):
             values.update({f"{table}.{key}": x for key, x in values.pop(table, {}).items()})
         if "data" in values:
             values["data"] = [str(Path(spec)) for spec in values["data"]]
-    names = [name for name, old in stored.items() if name not in _FREE and now.get(name) != old]
-    found = [f"{name.replace('_', '-')} from {stored[name]} to {now.get(name)}" for name in names]
-    if set(names) - {"steps"} and not allowed:
-        raise DataError(
-            f"{path}: this would change {', '.join(found)}. Give another -o, or --resume-changed"
-        )
-    return found
+    return {
+        name: f"{name.replace('_', '-')} from {old} to {now.get(name)}"
+        for name, old in stored.items()
+        if name not in _FREE and now.get(name) != old
+    }
 
 
 def write_settings(path: Path, settings: Settings) -> None:
@@ -74,18 +82,18 @@ def of_run(name: str, settings: Settings, faces: Faces, start: Path | None) -> d
         "networks": {x: digest_of(SHIPPED / f"{x}.onnx")[:12] for x in _LEARNS_ON.get(name, ())},
         "after": start and history_of(start),
     }
-    training |= _so_far(Path(settings.out or "") / f"{name}.checkpoint", training["settings"])
+    training |= _so_far(Path(settings.out or "") / f"{name}.checkpoint", settings)
     return {TRAINING_KEY: json.dumps(training), PEOPLE_KEY: " ".join(sorted(marks))}
 
 
-def _so_far(path: Path, settings: dict[str, Any]) -> dict[str, Any]:
+def _so_far(path: Path, settings: Settings) -> dict[str, Any]:
     """What a resumed run keeps of its history. Steps under other settings count as a run."""
     if not path.exists():
         return {}
     with checkpoint.opened(path) as state:
         step, earlier = state["step"], json.loads(state["notes"].get(TRAINING_KEY, "{}"))
-    stored = earlier.get("settings", {})
-    if any(settings.get(name) != x for name, x in stored.items() if name not in {*_FREE, "steps"}):
+        changed = _differences(state["settings"], settings).keys() - {"steps"}
+    if earlier and changed:
         return {"after": {"steps": step, **earlier}, "resumed_at": step}
     return {key: earlier[key] for key in earlier.keys() & {"after", "resumed_at"}}
 
