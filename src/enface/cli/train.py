@@ -85,7 +85,7 @@ def train(
         str,
         typer.Argument(
             help="pft-gan, set-unet, vgg-simplex, portrait, fusion, detector, geometry, matte, "
-            "eyes, outline, retouch or recogniser."
+            "eyes, outline, retouch, likeness or recogniser."
         ),
     ],
     data: Annotated[list[str] | None, _setting(f"{DATA_HELP} Or a prepared folder.")] = None,
@@ -149,6 +149,9 @@ def train(
     margin: Annotated[float | None, _setting("The triplet loss's margin.", panel=_SET)] = None,
     features: Annotated[int | None, _setting("The embedding's length.", panel=_VGG)] = None,
     radius: Annotated[float | None, _setting("The simplex's radius.", panel=_VGG)] = None,
+    guided: Annotated[
+        bool | None, _setting("Give each block the teacher's map.", "--guided", panel="likeness")
+    ] = None,
 ) -> None:
     """Train one network. The same command resumes an interrupted run.
 

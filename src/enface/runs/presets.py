@@ -20,6 +20,9 @@ from enface.recipes.fusion.net import FusionNet
 from enface.recipes.geometry import settings as geometry
 from enface.recipes.geometry.losses import GeometryTask
 from enface.recipes.geometry.net import GeometryNet
+from enface.recipes.likeness import settings as likeness
+from enface.recipes.likeness.losses import LikenessTask
+from enface.recipes.likeness.net import LikenessNet
 from enface.recipes.matte import settings as matte
 from enface.recipes.matte.losses import MatteTask
 from enface.recipes.matte.net import MatteNet
@@ -88,6 +91,7 @@ PRESETS = {
     "outline": Preset(lambda _: OutlineNet(), OutlineTask, outline.SETTINGS, None),
     "retouch": Preset(lambda _: RetouchNet(), RetouchTask, retouch.SETTINGS, None),
     "fusion": Preset(lambda _: FusionNet(), FusionTask, fusion.SETTINGS, _FINE_TUNING),
+    "likeness": Preset(lambda _: LikenessNet(), LikenessTask, likeness.SETTINGS, None),
     "recogniser": Preset(lambda _: RecogniserNet(), RecogniserTask, recogniser.SETTINGS, None),
 }
 

@@ -1,0 +1,18 @@
+"""The `likeness` preset."""
+
+from enface.training.settings import Settings
+
+
+class LikenessSettings(Settings):
+    guided: bool = False
+    """Whether each block is given the teacher's map, and so learns alone."""
+
+
+SETTINGS = LikenessSettings(
+    steps=9000,
+    batch_size=8,
+    rate=0.003,
+    momentum=0.85,
+    loss_weights={"maps": 2, "embedding": 1},
+    shares={"photo": 0.5, "morph": 0.2, "side morph": 0.2, "turned": 0.1},
+)
