@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import enface
+from enface.faces.align import five_points
 from enface.faces.crop import Pyramid, transform
 from enface.media.read import read_image
 from enface.portrait.drawing import Face
@@ -56,10 +57,17 @@ def test_a_cut_takes_only_the_matte():
     np.testing.assert_array_equal(finished[..., :3], figure[..., :3])
 
 
-def test_the_nose_and_mouth_keep_their_pixels(frontalizer):
-    ours, plain = (frontalizer.styled(retouch=x).frontalize(SIDE) for x in (True, False))
-    x, y = ours.drawing.five[2].astype(int).tolist()
-    assert difference(*(p.image.crop((x - 12, y - 20, x + 12, y + 15)) for p in (ours, plain))) == 0
+@pytest.fixture(scope="module")
+def sketch(frontalizer):
+    photo = Pyramid(read_image(SIDE))
+    return frontalizer.generator.sketch([Face(photo, *frontalizer._finder.find(photo))], 256)
+
+
+def test_the_nose_and_mouth_keep_their_pixels(sketch):
+    mended = sketch.retouched(Retouch.of(Models()["retouch"], sketch.rough()))
+    nose = transform(sketch.window.matrix(len(sketch.figure)), five_points(sketch.shape))[2]
+    x, y = nose.astype(int)
+    assert difference(*(s.figure[y - 20 : y + 15, x - 12 : x + 12] for s in (mended, sketch))) == 0
 
 
 def test_a_frontal_photo_is_not_retouched(frontalizer):
@@ -67,9 +75,7 @@ def test_a_frontal_photo_is_not_retouched(frontalizer):
     assert frontalizer.frontalize(FRONT).image == plain.frontalize(FRONT).image
 
 
-def test_a_streak_on_the_far_cheek_fades(frontalizer):
-    photo = Pyramid(read_image(SIDE))
-    sketch = frontalizer.generator.sketch([Face(photo, *frontalizer._finder.find(photo))], 256)
+def test_a_streak_on_the_far_cheek_fades(sketch):
     ends = transform(sketch.window.matrix(len(sketch.figure)), np.array([[5.2, 1.5], [4.2, 6]]))
     streak = cv2.line(np.zeros(sketch.figure.shape[:2]), *ends.round().astype(int), 1, 4)
     streak = cv2.GaussianBlur(streak, (0, 0), 1.5)

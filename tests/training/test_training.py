@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 from unittest import mock
 
@@ -38,6 +39,7 @@ from enface.nets.frozen import Frozen
 from enface.nets.makers.vit import vit_maps
 from enface.nets.makers.weights import Weights
 from enface.nets.onnx_module import OnnxModule
+from enface.recipes.likeness.losses import STAGES
 from enface.recipes.retouch import roughs
 from enface.runs.presets import PRESETS
 from enface.training import loop
@@ -62,22 +64,30 @@ def add_frozen_networks(folder):
 
 
 def tiny_recogniser(path):
-    model = onnx.parser.parse_model("""
+    """With the names and shapes of the teacher's maps."""
+    first, second, third = (
+        " ".join(f"{b} = Identity ({a})" for a, b in pairwise(taps)) for taps in STAGES
+    )
+    model = onnx.parser.parse_model(f"""
         <ir_version: 8, opset_import: ["": 17]>
-        tiny (float[N, 3, 128, 128] bgr) => (float[N, 256] embedding) {
+        tiny (float[N, 3, 128, 128] bgr) => (float[N, 256] embedding) {{
             prelu_33 = Conv <strides = [2, 2], pads = [1, 1, 1, 1]> (bgr, first)
-            add_238 = Conv <group = 8, strides = [2, 2], pads = [1, 1, 1, 1]> (prelu_33, second)
-            add_538 = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (add_238)
-            add_666 = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (add_538)
+            multiply_66 = Conv <group = 8, strides = [2, 2], pads = [1, 1, 1, 1]> (prelu_33, second)
+            {first}
+            multiply_280 = Conv <strides = [2, 2]> (add_238, third)
+            {second}
+            multiply_580 = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (add_538)
+            {third}
             pooled = GlobalAveragePool (add_666)
             wide = Conv (pooled, last)
             embedding = Flatten (wide)
-        }""")
+        }}""")
     rng = np.random.default_rng(0)
     for name, shape in (
         ("first", (8, 3, 3, 3)),
-        ("second", (8, 1, 3, 3)),
-        ("last", (256, 8, 1, 1)),
+        ("second", (64, 1, 3, 3)),
+        ("third", (128, 64, 1, 1)),
+        ("last", (256, 128, 1, 1)),
     ):
         kernel = rng.normal(0, 0.1, shape).astype(np.float32)
         model.graph.initializer.append(onnx.numpy_helper.from_array(kernel, name))
@@ -169,8 +179,10 @@ def test_the_shipped_weights_load_into_torch_and_agree(data, name):
         views = np.pad(sample["views"], [(0, 0)] * 3 + [(0, 1)], constant_values=255)
         inputs = {"views": views.repeat(2, 1).repeat(2, 2), "small": views}
         inputs["cues"] = sample["cues"]
-    elif name == "recogniser":
+    elif name in ("recogniser", "likeness"):
         inputs = {"face": sample["image"].transpose(2, 0, 1) / np.float32(127.5) - 1}
+        if name == "likeness":
+            inputs["wanted"] = np.full(256, 1 / 16, np.float32)
     else:
         inputs = {key: sample.get(key, sample.get("image")) for key in task.net.example()}
     inputs = {key: value if name == "fusion" else value[None] for key, value in inputs.items()}
@@ -193,6 +205,27 @@ def test_a_fine_tuned_run_works_as_a_model(data, name, tmp_path):
         enface.fuse([SIDE, PROFILE], model=model, same_person=True) for model in (tmp_path, None)
     )
     assert difference(tuned.image, shipped.image) < 12
+
+
+def test_the_likeness_networks_own_gradient_is_torchs(data):
+    task = task_of("likeness", data).eval()
+    load_weights(task.net, SHIPPED / "likeness.onnx")
+    face = torch.tensor(task.samples[0]["image"]).permute(2, 0, 1)[None] / 127.5 - 1
+    wanted = torch.eye(1, 256)
+    for block in task.net.blocks:  # It takes the gates as fixed.
+        block.gate.register_forward_hook(lambda *parts: parts[-1].detach())
+    (true,) = torch.autograd.grad(task.net(face.requires_grad_(), wanted)[0][0, 0], face)
+    _, exported = Models()["likeness"](face.detach().numpy(), wanted.numpy())
+    assert np.linalg.norm(exported - true.numpy()) < 0.01 * true.norm()
+
+
+@pytest.mark.parametrize("guided", [False, True])
+def test_a_guided_block_learns_alone(data, guided):
+    task = task_of("likeness", data)
+    task.guided = guided
+    task(task.samples.collate([task.samples[0], task.samples[1]]))["embedding"].backward()
+    assert task.net.summary.places.grad.any()
+    assert all((weight.grad is None) == guided for weight in task.net.blocks.parameters())
 
 
 def test_training_learns_and_resumes_exactly(data, tmp_path):

@@ -23,6 +23,7 @@ from enface.portrait.drawing import USUAL, Drawing, Face, Style
 from enface.portrait.finish import off_backdrop
 from enface.portrait.gaze import redirected
 from enface.portrait.light import in_light_of, relit
+from enface.portrait.likeness import likened
 from enface.portrait.maps import WHOLE, Window
 from enface.portrait.outline import Draft, Outline
 from enface.portrait.profile import profile_draft
@@ -41,7 +42,7 @@ Figure = tuple[Pixels, list[Floats]]
 
 
 class Warper:
-    """Draws a portrait with the matte, eye, portrait, fusion, outline and retouch networks."""
+    """Draws a portrait in the steps of docs/design.md, from the matte on."""
 
     lineages: Sequence[str] = ("intel",)
     moves_pixels = True
@@ -51,7 +52,7 @@ class Warper:
     ) -> None:
         self._models, self._mean_head, self._workers, self.style = models, mean_head, workers, style
         self.most_views = 1 if style.keep_pose else _MOST_VIEWS
-        kinds = ("matte", "eyes", "portrait", "outline", *["retouch"] * style.retouch)
+        kinds = ("matte", "eyes", "portrait", "outline", *["retouch", "likeness"] * style.retouch)
         self.digest = " ".join(models[kind].digest for kind in kinds)
 
     def styled(self, style: Style) -> "Warper":
@@ -64,8 +65,12 @@ class Warper:
         used = np.array([face.head.turn < most for face in faces])
         faces = [face.trimmed(self.style.detail(size)) for face in compress(faces, used)]
         sketch = self.sketch(faces, size)
-        if self.style.retouch and sketch.origins and sketch.lead.cutout.head.turn > LEAST_TURN:
-            sketch = sketch.retouched(Retouch.of(self._models["retouch"], sketch.rough()))
+        if self.style.retouch and sketch.origins:
+            if is_turned := sketch.lead.cutout.head.turn > LEAST_TURN:
+                sketch = sketch.retouched(Retouch.of(self._models["retouch"], sketch.rough()))
+            # Its steps would differ from frame to frame of a video.
+            if (is_turned or len(faces) > 1) and not self.style.steady:
+                sketch = likened(self._models["likeness"], sketch, faces)
         return sketch.drawing(size, faces[0].to_source).among(used)
 
     def sketch(self, faces: Sequence[Face], size: int) -> Sketch:

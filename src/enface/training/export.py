@@ -87,7 +87,8 @@ def forget_sources(graph: onnx.GraphProto) -> None:
 def halve_kernels(graph: onnx.GraphProto) -> None:
     """Store each 32-bit kernel in 16 bits, behind a cast."""
     for tensor in graph.initializer:
-        if len(tensor.dims) == 4 and tensor.data_type == onnx.TensorProto.FLOAT:
+        is_kernel = len(tensor.dims) == 4 or tensor.name.endswith(".kernel")
+        if is_kernel and tensor.data_type == onnx.TensorProto.FLOAT:
             name = tensor.name
             tensor.CopyFrom(
                 numpy_helper.from_array(

@@ -26,6 +26,7 @@ KINDS = (
     "outline",
     "retouch",
     "fusion",
+    "likeness",
     "recogniser",
 )
 """The shipped networks."""

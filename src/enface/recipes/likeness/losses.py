@@ -14,7 +14,7 @@ from enface.recipes.likeness.settings import LikenessSettings
 from enface.recipes.recogniser.samples import RecogniserSamples
 from enface.training.task import Batch, Task
 
-_STAGES = (
+STAGES = (
     ("multiply_66", "add_152", "add_238"),
     ("multiply_280", *(f"add_{number}" for number in range(323, 539, 43))),
     ("multiply_580", "add_623", "add_666"),
@@ -27,7 +27,7 @@ _MEASURED = 48
 
 
 class Importance(nn.Module):
-    """Weighs a map's errors by how far each mix of channels, and each place, moves the embedding."""
+    """Weighs a map's errors by how far each mix of channels and each place moves the embedding."""
 
     mix: Tensor
     places: Tensor
@@ -56,7 +56,7 @@ class LikenessTask(Task):
         super().__init__()
         self.net, self.guided = net, settings.guided
         self.samples = RecogniserSamples(data, settings.shares)
-        taps = [tap for stage in _STAGES for tap in stage]
+        taps = [tap for stage in STAGES for tap in stage]
         self.teacher = OnnxModule(choose(data.recogniser).path, [*taps, "embedding"])
         rng = np.random.default_rng(0)
         faces = np.stack([self.samples.draw(rng)["image"] for _ in range(_MEASURED)])

@@ -33,9 +33,12 @@ class Layer(nn.Module):
         y, slope = self.norm(self.conv(x)), self.slope
         if slope is None:
             return y, self._back
+        if torch.compiler.is_exporting():
+            factor = _factor(y, slope)
+            return y * factor, lambda g: self._back(g * factor)
         # PReLU's own gradient takes a CPU five times as long.
         bent = torch.lerp(y.relu(), y, slope.to(y.dtype))
-        return bent, lambda g: self._back(torch.where(y > 0, g, slope * g))
+        return bent, lambda g: self._back(g * _factor(y, slope))
 
     def _back(self, g: Tensor) -> Tensor:
         scale = self.norm.weight / (self.norm.get_buffer("running_var") + self.norm.eps).sqrt()
@@ -44,6 +47,11 @@ class Layer(nn.Module):
             return F.conv_transpose2d(g, kernel, None, self.stride, self.padding, 1, self.groups)
         kernel = kernel.flip(2, 3) if self.groups > 1 else kernel.transpose(0, 1)
         return F.conv2d(g, kernel, None, 1, self.padding, 1, self.groups)
+
+
+def _factor(y: Tensor, slope: Tensor) -> Tensor:
+    """1 where `y` is positive, and else `slope`. ONNX Runtime's `Where` is far slower."""
+    return (y * (1e6 * (1 - slope).sign())).clamp(slope.clamp(max=1), slope.clamp(min=1))
 
 
 class Block(nn.Module):
@@ -130,9 +138,9 @@ class LikenessNet(Net):
         self.summary = Summary()
 
     def forward(self, face: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
-        """For N x 3 x 128 x 128 RGB in -1..1, and N x 256 unit embeddings.
+        """For one face, 1 x 3 x 128 x 128 RGB in -1..1, and N x 256 unit embeddings.
 
-        Returns the faces' unit embeddings, and the gradients of their cosines to `wanted`.
+        Returns its unit embedding, and the N gradients of its cosines to those. N can be 0.
         """
         raw, back = chained([*self.blocks, self.summary], face)
         length = raw.norm(dim=1, keepdim=True).clamp(min=1e-6)
@@ -140,8 +148,7 @@ class LikenessNet(Net):
         return own, back((wanted - own * (own * wanted).sum(1, keepdim=True)) / length)
 
     def example(self) -> Inputs:
-        faces = {0: Dim("faces")}
         return {
-            "face": (torch.zeros(2, 3, 128, 128), faces),
-            "wanted": (torch.zeros(2, 256), faces),
+            "face": (torch.zeros(1, 3, 128, 128), {}),
+            "wanted": (torch.zeros(2, 256), {0: Dim("people")}),
         }
