@@ -79,8 +79,8 @@ class Frontalizer:
         gaze: With "natural", eye contact in the photo stays eye contact. "camera" gives it to
             everyone, and "keep" leaves the eyes as they lie in the head.
         keep_pose: Crop, level and matte the head without turning it. A set gives its best view.
-        retouch: Soften the seams and smears that turning leaves. Without it, more of a portrait
-            is the photo's own pixels, and it is made sooner.
+        retouch: Soften the seams and smears that turning leaves, and nudge the face towards its
+            photos. Without it, more of a portrait is their own pixels, and it is made sooner.
 
     Example:
         >>> frontalizer = Frontalizer(size=512)

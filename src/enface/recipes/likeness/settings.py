@@ -11,7 +11,7 @@ class LikenessSettings(Settings):
 SETTINGS = LikenessSettings(
     steps=9000,
     batch_size=8,
-    rate=0.003,
+    rate=0.0012,
     momentum=0.85,
     loss_weights={"maps": 2, "embedding": 1},
     shares={"photo": 0.5, "morph": 0.2, "side morph": 0.2, "turned": 0.1},
