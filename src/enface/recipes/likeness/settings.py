@@ -9,7 +9,7 @@ class LikenessSettings(Settings):
 
 
 SETTINGS = LikenessSettings(
-    steps=9000,
+    steps=7000,
     batch_size=8,
     rate=0.0012,
     momentum=0.85,
