@@ -42,4 +42,5 @@ class DataError(EnfaceError):
 def is_out_of_memory(error: BaseException) -> bool:
     """Each library says so in its own way. A thread that cannot start lacks room for its stack."""
     signs = "Insufficient memory", "bad_alloc", "Failed to allocate", "can't start new thread"
-    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
+    kinds = MemoryError, BlockingIOError  # The second is FFmpeg's for a thread.
+    return isinstance(error, kinds) or any(sign in str(error) for sign in signs)

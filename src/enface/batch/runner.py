@@ -53,12 +53,14 @@ class Runner:
             if job.problem:
                 raise OutputError(job.problem)
             return self._finish(job, inputs)
-        except (EnfaceError, OSError) as error:
+        except EnfaceError as error:
             return [_failure(job, error)]
         except Exception as error:
-            if not is_out_of_memory(error):
+            if is_out_of_memory(error):
+                return [_failure(job, MemoryError(NO_MEMORY))]
+            if not isinstance(error, OSError):
                 raise
-            return [_failure(job, MemoryError(NO_MEMORY))]
+            return [_failure(job, error)]
 
     def _finish(self, job: Job, inputs: Container[Identity | None]) -> list[JsonLine]:
         origin = Origin.of(job)

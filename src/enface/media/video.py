@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from enface.arrays import Pixels
-from enface.errors import ImageError
+from enface.errors import ImageError, is_out_of_memory
 from enface.media.colour import Colours
 from enface.media.read import DECODING_ERRORS, ImageSource, check_size, name_of
 
@@ -158,7 +158,7 @@ def _past_damage() -> Iterator[None]:
     try:
         yield
     except av.FFmpegError as error:
-        if isinstance(error, MemoryError | BlockingIOError):  # The second is a thread's failure.
+        if is_out_of_memory(error):
             raise MemoryError from error
 
 
