@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from enface.arrays import Pixels
-from enface.errors import ImageError, OutputError
+from enface.errors import ImageError, OutputError, is_out_of_memory
 from enface.files import atomic
 from enface.media.video import Video, start_of
 from enface.media.write import NOTICE, Stamp
@@ -54,9 +54,9 @@ def write_video(
                 ]
                 for packet in heapq.merge(*streams, key=lambda p: (p.dts or 0) * p.time_base):
                     out.mux(packet)
-        except av.MemoryError:
-            raise
         except av.FFmpegError as error:
+            if is_out_of_memory(error):
+                raise
             raise OutputError(f"{path}: cannot be written: {error.strerror}") from error
 
 
