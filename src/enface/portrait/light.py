@@ -27,6 +27,11 @@ class Light(NamedTuple):
     """What the portrait keeps of it: less at a large turn, where the far side is mostly a guess."""
 
 
+def well_seen(cues: Floats) -> Floats:
+    """1 where a projection's cues say that the photo shows the head well, and 0 elsewhere."""
+    return (cues[..., 0] > 0.4) * (cues[..., 1] < 0.05) * cues[..., 2]
+
+
 def far_light(view: Pixels, skin: Floats, yaw: float) -> Light:
     """From a view in the frontal frame, a map of the skin that it shows, and its yaw in degrees.
 
@@ -48,6 +53,11 @@ def far_light(view: Pixels, skin: Floats, yaw: float) -> Light:
     trust = ramp(x, -0.3, 1.2) * (1 - 0.5 * ramp(x, 5, 9)) * ramp(y, -13, -7) * ramp(y, 15, 9)
     ratio = (ramp(yaw, 65, 45) * trust[..., None] * ratio.clip(-1.1, 0.6)).astype(np.float32)
     return Light(np.exp(ratio), np.exp(ratio * np.float32(1 - 0.9 * ramp(yaw, 12, 40))))
+
+
+def evened(view: Pixels, light: Light) -> Pixels:
+    """A view of the frontal frame with its far side in the near side's light."""
+    return cv2.divide(view, cv2.resize(light.seen, view.shape[:2]), dtype=cv2.CV_8U)
 
 
 def in_light_of(image: Pixels, other: Pixels, matte: Pixels) -> Pixels:

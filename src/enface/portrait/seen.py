@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from enface.arrays import Pixels
 from enface.faces.surface import MeanHead
 from enface.matting.cutout import Cutout
 from enface.matting.network import SKIN
-from enface.portrait.light import Light, far_light
+from enface.portrait.light import Light, evened, far_light, well_seen
 from enface.portrait.projection import WORK, Projection
 
 
@@ -25,9 +24,9 @@ class Seen(NamedTuple):
         view = Projection.of(cutout.head, mean_head, *cutout.photo.shape[:2])
         parts = cutout.parts_at(view.grid)
         view = view.matted(parts)
-        shown = (view.cues[..., 0] > 0.4) * (view.cues[..., 1] < 0.05) * view.cues[..., 2]
+        skin = well_seen(view.cues) * parts[..., SKIN]
         yaw = abs(np.degrees(cutout.head.angles[0]))
-        light = far_light(view.sample(cutout.colours, WORK), shown * parts[..., SKIN], yaw)
+        light = far_light(view.sample(cutout.colours, WORK), skin, yaw)
         return cls(cutout, view, light)
 
     @property
@@ -37,5 +36,4 @@ class Seen(NamedTuple):
 
     def pixels(self, size: int) -> Pixels:
         """The frontal frame with its far side in the near side's light, so that no seam shows."""
-        pixels = self.projection.sample(self.cutout.colours, size)
-        return cv2.divide(pixels, cv2.resize(self.light.seen, (size, size)), dtype=cv2.CV_8U)
+        return evened(self.projection.sample(self.cutout.colours, size), self.light)

@@ -29,6 +29,7 @@ class Maps(NamedTuple):
     """One batch, as N x C x 160 x 160. Colours are in -1..1, and the rest in 0..1."""
 
     view: Tensor
+    """Without the faults that the network is shown."""
     ground: Tensor
     """Where the view shows background."""
     cues: Tensor
@@ -76,15 +77,16 @@ class PortraitTask(Task):
         self.register_buffer("others", others, persistent=False)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        maps = Maps.of(batch)
-        plan = self.net.plan(maps.view, maps.cues)
+        maps, shown = Maps.of(batch), from_bytes(batch["shown"]).contiguous()
+        plan, faults = self.net.plan(shown, maps.cues), batch["faults"][:, None]
         unpainted = plan._replace(paint=F.pad(plan.paint, (0, 0, 0, 0, 0, 1)))
-        figure, leaked = render(torch.cat([maps.view, maps.ground], 1), unpainted).split(3, 1)
+        figure, leaked = render(torch.cat([shown, maps.ground], 1), unpainted).split(3, 1)
         cut_out, inside = crisp(plan.matte_logit).detach(), maps.cues[:, 2:3]
         judged = maps.known * maps.sampled * maps.matte * cut_out
         faces = (
             nudged((judged * x)[WHOLE_FACE.at()], batch["jitter"]) for x in (figure, maps.truth)
         )
+        avoidable = (faults - faults.flip(3)).relu() * cut_out * inside.flip(3)
         return {
             **_against_the_truth(figure, plan, maps),
             **self._against_the_view(figure, maps),
@@ -92,6 +94,7 @@ class PortraitTask(Task):
             **self.realism(*faces),
             "leak": weighted(leaked, cut_out * inside),
             "hidden": weighted(plan.direct, (maps.cues[:, 1:2] > 0.4) * inside.flip(3)),
+            "faults": -(avoidable * (1.001 - plan.direct).log()).mean(),
             "flow": sum(plan.flow.diff(dim=axis).square().mean() for axis in (2, 3)),
         }
 
@@ -136,9 +139,9 @@ class PortraitTask(Task):
         return torch.cat([self.likeness.recogniser.read(x)[1] for x in faces.split(16)])
 
     def pictures(self, net: PortraitNet, batch: Batch) -> list[Tensor]:
-        view = batch["view"][..., :3]
+        view = batch["shown"]
         portrait, *_ = net(view, view, batch["cues"])
-        return [from_bytes(x[..., :3]) for x in (batch["view"], portrait, batch["target"])]
+        return [from_bytes(x[..., :3]) for x in (view, portrait, batch["target"])]
 
 
 def _against_the_truth(figure: Tensor, plan: Plan, maps: Maps) -> dict[str, Tensor]:

@@ -10,8 +10,9 @@ from enface.data.samples import EchoedSamples, Sample, Shares, one_of
 from enface.data.synthesis import augment
 from enface.data.synthesis.photos import Photo, misread
 from enface.faces.surface import frame, sample
-from enface.portrait.light import far_light
+from enface.portrait.light import evened, far_light
 from enface.portrait.projection import WORK
+from enface.recipes.portrait.spoil import spoilt, within_outline
 from enface.recipes.portrait.views import Views
 
 _ERRORS = {"pair": 0.8, "blend": 0.5, "turned": 1.3, "side": 0.45, "casual": 0.2}
@@ -48,11 +49,10 @@ class PortraitSamples(EchoedSamples):
         return example | {"paired": np.array(kind not in _LONE), "real": np.array(kind in _REAL)}
 
     def varied(self, sample: Sample, rng: Generator) -> Sample:
-        names = "view", "target", "cues"
-        view, target, cues = (sample[name] for name in names)
-        changed = dict(
-            zip(names, _vary(view, target, cues, rng, bool(sample["real"])), strict=True)
-        )
+        is_real = bool(sample["real"])
+        view, target, cues = _vary(sample["view"], sample["target"], sample["cues"], rng, is_real)
+        shown, faults = spoilt(view, cues, sample["within"], rng)
+        changed = {"view": view, "target": target, "cues": cues, "shown": shown, "faults": faults}
         return sample | changed | {"jitter": augment.jitter(rng, 0.02)}
 
     def _example(self, kind: str, rng: Generator) -> Sample:
@@ -76,7 +76,8 @@ class PortraitSamples(EchoedSamples):
         head = misread(photo.head, rng, _ERRORS[kind] * photo.head.turn / 80)
         view, pixels = self.views.shown(photo if kind == "blend" else photo.cropped(rng), head)
         target = _evened(self.views.target(front)[:, :: -1 if view.mirrored else 1])
-        return {"view": pixels, "target": target, "cues": view.cues, "photo": photo.face()}
+        maps = {"cues": view.cues, "within": within_outline(view, head)}
+        return {"view": pixels, "target": target, "photo": photo.face(), **maps}
 
     def side_faces(self, most: int) -> Pixels:
         """Some of the side views that are drawn without a truth; any face if there are none."""
@@ -96,8 +97,7 @@ def _evened(target: Pixels) -> Pixels:
     """With its right side in its left side's light, as a view is."""
     colour = target[..., :3].copy()
     light = far_light(colour, (target[..., 3] & target[..., 4]) / np.float32(255), 0)
-    even = cv2.divide(colour, cv2.resize(light.seen, (WORK, WORK)), dtype=cv2.CV_8U)
-    return np.dstack([even, target[..., 3:]])
+    return np.dstack([evened(colour, light), target[..., 3:]])
 
 
 def _vary(
