@@ -6,6 +6,7 @@ import numpy as np
 from enface.arrays import Floats, Pixels
 from enface.faces.crop import Pyramid, transform
 from enface.faces.head import SKULL_CENTRE, Head, Placement
+from enface.matting.doubt import settled
 from enface.zoo.models import Network
 
 MATTE_SIDE, MATTE_SPAN = 160, 46.0
@@ -42,14 +43,16 @@ def segment(network: Network, photo: Pyramid, head: Head) -> Floats:
     inside = box_mask(np.array([0, 0, width - 1, height - 1]), matrix, MATTE_SIDE)
     points = head.moved(matrix).points
     face = face_mask(points, MATTE_SIDE)
-    crop = cv2.merge([photo.crop(matrix, MATTE_SIDE), inside, face])
+    colours = photo.crop(matrix, MATTE_SIDE)
+    crop = cv2.merge([colours, inside, face])
     plain, mirrored = (network(x[None])[0][0, 1:] for x in (crop, cv2.flip(crop, 1)))
     parts = cv2.merge(list((plain + mirrored[..., ::-1]) / 2))
     # What covers the face stays. The further it is turned, the more air its hull holds.
     share = np.interp(head.turn, (10, 50), (0.93, 0.7))
     core = face_mask(share * points + (1 - share) * points.mean(0), MATTE_SIDE)
     person = cv2.transform(parts, np.ones((1, 3)))
-    wanted = np.maximum(person * _joined(person, core, inside), core / np.float32(255))
+    kept = settled(person, colours, inside)
+    wanted = np.maximum(kept * _joined(kept, core, inside), core / np.float32(255))
     return parts * (wanted / (person + 1e-6))[..., None]
 
 

@@ -78,7 +78,7 @@ class PortraitTask(Task):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         maps, shown = Maps.of(batch), from_bytes(batch["shown"]).contiguous()
-        plan, faults = self.net.plan(shown, maps.cues), batch["faults"][:, None]
+        plan = self.net.plan(shown, maps.cues)
         unpainted = plan._replace(paint=F.pad(plan.paint, (0, 0, 0, 0, 0, 1)))
         figure, leaked = render(torch.cat([shown, maps.ground], 1), unpainted).split(3, 1)
         cut_out, inside = crisp(plan.matte_logit).detach(), maps.cues[:, 2:3]
@@ -86,15 +86,14 @@ class PortraitTask(Task):
         faces = (
             nudged((judged * x)[WHOLE_FACE.at()], batch["jitter"]) for x in (figure, maps.truth)
         )
-        avoidable = (faults - faults.flip(3)).relu() * cut_out * inside.flip(3)
         return {
             **_against_the_truth(figure, plan, maps),
             **self._against_the_view(figure, maps),
+            **_against_the_faults(figure, plan, maps, cut_out * batch["faults"][:, None]),
             **self._identity(figure, cut_out, maps, batch),
             **self.realism(*faces),
             "leak": weighted(leaked, cut_out * inside),
             "hidden": weighted(plan.direct, (maps.cues[:, 1:2] > 0.4) * inside.flip(3)),
-            "faults": -(avoidable * (1.001 - plan.direct).log()).mean(),
             "flow": sum(plan.flow.diff(dim=axis).square().mean() for axis in (2, 3)),
         }
 
@@ -142,6 +141,21 @@ class PortraitTask(Task):
         view = batch["shown"]
         portrait, *_ = net(view, view, batch["cues"])
         return [from_bytes(x[..., :3]) for x in (view, portrait, batch["target"])]
+
+
+def _against_the_faults(
+    figure: Tensor, plan: Plan, maps: Maps, faults: Tensor
+) -> dict[str, Tensor]:
+    """A fault is avoided by the mirror image where that has none, and else painted over."""
+    avoidable = (faults - faults.flip(3)).relu() * maps.cues[:, 2:3].flip(3)
+    # The flow moves the features, so only their tone can be compared with the view's.
+    change, mendable = (
+        F.avg_pool2d(x, 4) for x in (figure - maps.view, (faults - avoidable) * maps.seen)
+    )
+    return {
+        "avoided": -(avoidable * (1.001 - plan.direct).log()).mean(),
+        "mended": (mendable * change.abs()).mean(),
+    }
 
 
 def _against_the_truth(figure: Tensor, plan: Plan, maps: Maps) -> dict[str, Tensor]:

@@ -23,7 +23,8 @@ SETTINGS = Settings(
         "adversarial": 1.5,
         "discriminator": 1,
         "hidden": 0.5,
-        "faults": 40,
+        "avoided": 30,
+        "mended": 100,
         "flow": 400,
     },
     shares={

@@ -16,8 +16,8 @@ from enface.portrait.maps import ramp
 from enface.portrait.projection import WORK, Projection
 from enface.portrait.regions import NEAR_CHEEK, NEAR_TEMPLE
 
-_LIT, _MISPLACED = 0.4, 0.4
-"""The chance of each fault."""
+_CHANCE = (8, 12, 45, 70), (0, 0.4, 0.4, 0.2)
+"""Degrees of yaw, and the chance of each fault there."""
 _PLAIN = 0.14, 0.3
 """Relative changes of colour, between which a fault begins to show."""
 
@@ -38,14 +38,16 @@ def spoilt(view: Pixels, cues: Floats, within: Floats, rng: Generator) -> tuple[
     `within` is what `within_outline` gives.
     """
     clean, yaw = augment.colour(view), float(np.degrees(cues[0, 0, 3]))
-    is_lit, is_misplaced = (rng.random(2) < (_LIT, _MISPLACED)) & [yaw > 10, 10 < yaw < 60]
+    is_lit, is_misplaced = rng.random(2) < np.interp(yaw, *_CHANCE)
     if not (is_lit or is_misplaced):
         return clean, np.zeros((WORK, WORK), np.float32)
     colours, skin = clean.astype(np.float32), well_seen(cues) * view[..., 3] / np.float32(255)
     if is_lit:
         colours = _rim_lit(colours, cues, within, rng)
     if is_misplaced:
-        colours, behind = _misplaced(colours, within, rng)
+        # A profile's outline is its midline, where a small slip covers much of the face.
+        slip = float(np.interp(yaw, (40, 70), (1, 0.4)))
+        colours, behind = _misplaced(colours, within / slip, rng)
         skin *= 1 - rng.random() * behind
     changed = colours.clip(0, 255).astype(np.uint8)
     changed = evened(changed, far_light(changed, skin, yaw))
@@ -71,20 +73,22 @@ def _rim_lit(colours: Floats, cues: Floats, within: Floats, rng: Generator) -> F
 
 
 def _misplaced(colours: Floats, within: Floats, rng: Generator) -> tuple[Floats, Floats]:
-    """As if the far cheek ended sooner than was read, before hair, a shoulder or the neck.
+    """As if the face ended sooner than was read, before hair, a shoulder or the neck.
 
     Also returns the share of what lies behind it.
     """
-    x = frame(WORK)[..., 0]
+    x, y = np.moveaxis(frame(WORK), 2, 0)
     rows = augment.smooth_noise(WORK, 7, rng)[:, :1, 0]
     inward = within - rng.uniform(0.05, 0.55) - 0.25 * rows
-    far, soft = ramp(x, 0.5, 2), rng.uniform(0.03, 0.2)
-    behind = far * ramp(inward, soft, -soft)
+    # The matte network knows a nose and lips, but lets hair or a collar pass for brow or chin.
+    where = np.maximum.reduce([ramp(x, 0.5, 2), ramp(y, -2, -3) * ramp(y, -9, -7), ramp(y, 8, 9)])
+    soft = rng.uniform(0.03, 0.2)
+    behind = where * ramp(inward, soft, -soft)
     channels = colours.transpose(2, 0, 1)
     skin, hair = (channels[region.at()].mean((1, 2)) for region in (NEAR_CHEEK, NEAR_TEMPLE))
     other = rng.uniform(0, 220) + rng.normal(0, 25, 3)
     ground = (hair, skin * rng.uniform(0.4, 0.9), other)[rng.integers(3)]
     streaks = cv2.resize(rng.normal(0, rng.uniform(0, 0.25), (30, 5)), (WORK, WORK))
     ground = (ground * np.exp(streaks)[..., None]).astype(np.float32)
-    line = rng.uniform(0, 0.35) * far * np.exp(-((inward / 0.15) ** 2))
+    line = rng.uniform(0, 0.35) * where * np.exp(-((inward / 0.15) ** 2))
     return (colours + behind[..., None] * (ground - colours)) * (1 - line[..., None]), behind
