@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 import pytest
 from conftest import FRONT, PROFILE, SIDE, STRANGER, difference
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from enface.faces.crop import Pyramid
 from enface.faces.finder import Finder
+from enface.matting.doubt import settled
 from enface.matting.edges import cut_out, spread_colours
 from enface.matting.network import CLOTHES, HAIR, SKIN, segment
 from enface.media.read import read_image
@@ -63,6 +64,31 @@ def test_an_edge_moves_to_the_pictures_and_takes_no_background(front, back):
         # The coarse edge is at 104. One pixel on each side of the true one is anti-aliased.
         assert figure[:, 101:, 3].max() < 40 < 215 < figure[:, :99, 3].min()
         assert np.abs(figure[..., :3] - np.array(front)).max() < 20
+
+
+@given(COLOURS, COLOURS)
+def test_a_doubtful_patch_stays_only_if_it_has_the_persons_colour(hair, wall):
+    assume(np.linalg.norm(np.subtract(hair, wall)) > 120)
+    crop = np.full((160, 160, 3), wall, np.uint8)
+    person, curl, scrap = (
+        np.zeros((160, 160), np.float32),
+        np.s_[40:50, 56:72],
+        np.s_[40:50, 88:104],
+    )
+    person[50:, 50:110], person[curl], person[scrap] = 1, 0.8, 0.8
+    crop[50:, 50:110] = crop[curl] = hair
+    matte = settled(person, crop, np.full((160, 160), 255, np.uint8))
+    assert np.median(matte[scrap]) < 0.2 < 0.75 < np.median(matte[curl])
+    assert matte[50:, 50:110].min() > 0.9
+    assert not matte[person == 0].any()
+
+
+@pytest.mark.parametrize("level", [0, 0.5, 1])
+def test_a_matte_with_no_outline_is_settled_too(level):
+    person, black = np.full((160, 160), level, np.float32), np.zeros((160, 160, 3), np.uint8)
+    matte = settled(person, black, np.full((160, 160), 255, np.uint8))
+    np.testing.assert_allclose(matte[-1], level, atol=0.01)
+    assert (matte <= person + 1e-6).all()
 
 
 def test_hair_skin_and_clothes_are_told_apart():

@@ -25,7 +25,7 @@ _PLAIN = 0.14, 0.3
 def within_outline(view: Projection, head: Head) -> Floats:
     """How far inside the head's far outline each pixel lies in the photo.
 
-    Past the outline the frame folds back over the face, and so must a fault, or it gives itself away.
+    Past the outline the frame folds back over the face, and so must a fault that is to look real.
     """
     roll, side = head.angles[2], -1 if view.mirrored else 1
     across = (view.grid @ np.float32([np.cos(roll), np.sin(roll)])) * np.float32(side / head.scale)
