@@ -146,7 +146,12 @@ class PortraitTask(Task):
 def _against_the_faults(
     figure: Tensor, plan: Plan, maps: Maps, faults: Tensor
 ) -> dict[str, Tensor]:
-    """A fault is avoided by the mirror image where that has none, and else painted over."""
+    """A fault is avoided by the mirror image where that has none, and else painted over.
+
+    What is sound has to be kept, or the network mirrors whenever in doubt, and loses likeness.
+    """
+    shown = (maps.cues[:, :1] > 0.3) * (maps.cues[:, 1:2] < 0.05) * maps.seen * (1 - maps.ground)
+    sound = (shown * (1 - F.max_pool2d(faults, 5, 1, 2)))[FACE.at()]
     avoidable = (faults - faults.flip(3)).relu() * maps.cues[:, 2:3].flip(3)
     # The flow moves the features, so only their tone can be compared with the view's.
     change, mendable = (
@@ -154,6 +159,7 @@ def _against_the_faults(
     )
     return {
         "avoided": -(avoidable * (1.001 - plan.direct).log()).mean(),
+        "kept": -(sound * (plan.direct[FACE.at()] + 0.001).log()).mean(),
         "mended": (mendable * change.abs()).mean(),
     }
 

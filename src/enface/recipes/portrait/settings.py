@@ -23,8 +23,9 @@ SETTINGS = Settings(
         "adversarial": 1.5,
         "discriminator": 1,
         "hidden": 0.5,
-        "avoided": 30,
-        "mended": 100,
+        "avoided": 20,
+        "kept": 4,
+        "mended": 60,
         "flow": 400,
     },
     shares={

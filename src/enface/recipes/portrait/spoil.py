@@ -16,7 +16,7 @@ from enface.portrait.maps import ramp
 from enface.portrait.projection import WORK, Projection
 from enface.portrait.regions import NEAR_CHEEK, NEAR_TEMPLE
 
-_CHANCE = (8, 12, 45, 70), (0, 0.4, 0.4, 0.2)
+_CHANCE = (8, 12, 45, 70), (0, 0.3, 0.3, 0.12)
 """Degrees of yaw, and the chance of each fault there."""
 _PLAIN = 0.14, 0.3
 """Relative changes of colour, between which a fault begins to show."""
