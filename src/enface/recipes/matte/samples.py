@@ -11,7 +11,7 @@ from enface.data.synthesis import augment
 from enface.data.synthesis.shots import jittered
 from enface.data.teacher_labels.prepared import Prepared
 from enface.faces.crop import compose, mirroring, warp
-from enface.faces.head import SKULL_CENTRE, Head, Placement
+from enface.faces.head import Head, Placement
 from enface.matting.network import MATTE_SIDE, MATTE_SPAN, box_mask, face_mask, matte_placement
 
 _WHOLE = {"portraits": 0.8, "london": 0.16, "pointing04": 0.04}
@@ -111,10 +111,8 @@ class MatteSamples(Samples):
             colour = np.median(image[hair], 0) * rng.uniform(0.5, 1.4) + rng.normal(0, 5, 3)
             toned = colour + rng.uniform(0.03, 0.3) * (ground - ground.mean((0, 1)))
             ground = toned.clip(0, 255).astype(np.uint8)
-        for _ in range(has["clutter"] * rng.integers(1, 5)):
-            ground = augment.over(self._clutter(head, rng), ground)
         for _ in range(has["bystander"] * rng.integers(1, 3)):
-            ground = augment.over(self._bystander(rng, 3 if rng.random() < 0.5 else 11), ground)
+            ground = augment.over(self._bystander(rng, 3 if rng.random() < 0.3 else 11), ground)
         image = augment.over(cv2.merge([image, labels[..., 0]]), ground)
         if has["bystander"] and rng.random() < 0.2:
             ahead = self._bystander(rng, 21)
@@ -135,17 +133,6 @@ class MatteSamples(Samples):
         image, labels, *_ = self._placed(self.pick_clean(rng), rng, place)
         figure = cv2.merge([augment.recolour(image, rng, 0.6), labels[..., 0]])
         return cv2.GaussianBlur(figure, (0, 0), 0.3 + rng.exponential(0.5))
-
-    def _clutter(self, head: Head, rng: Generator) -> Pixels:
-        """RGBA: something that shows from behind the head, as a flag, lamp or picture does."""
-        way = rng.normal(0, 1.3)
-        centre = head.project(SKULL_CENTRE) + head.scale * rng.uniform(6, 12) * np.array(
-            [np.sin(way), -1.2 * np.cos(way)]
-        )
-        corners = rng.normal(0, rng.uniform(2, 5, 2), (rng.choice([4, 12]), 2))
-        shape = face_mask(centre + head.scale * corners, MATTE_SIDE)
-        texture = augment.recolour(augment.backdrop(self.data.scenes, MATTE_SIDE, rng), rng, 2.5)
-        return cv2.GaussianBlur(cv2.merge([texture, shape]), (0, 0), 0.3 + rng.exponential(0.5))
 
     def _cloth(self, image: Pixels, rng: Generator) -> Pixels:
         """A plain, dark or patterned cloth that keeps the image's folds."""

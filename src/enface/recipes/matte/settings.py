@@ -15,8 +15,7 @@ SETTINGS = Settings(
         # Each is a chance of its own.
         "tight photo": 0.1,
         "new scene": 0.72,
-        "bystander": 0.4,
-        "clutter": 0.5,
+        "bystander": 0.35,
         "ground like the hair": 0.2,
         "new clothes": 0.4,
         "cap": 0.08,
