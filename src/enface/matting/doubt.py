@@ -12,7 +12,7 @@ from enface.arrays import Floats, Pixels
 
 _SIDE = 80
 """The size at which colours are compared."""
-_ALIKE = np.float32([10, 4, 4, 7, 7])
+_ALIKE = np.array([10, 4, 4, 7, 7], np.float32)
 """By how much pixels that are alike differ: in 8-bit Lab, and in rows and columns."""
 _RARE = 0.035
 """A number of like pixels that says nothing."""

@@ -28,7 +28,8 @@ def within_outline(view: Projection, head: Head) -> Floats:
     Past the outline the frame folds back over the face, and so must a fault that is to look real.
     """
     roll, side = head.angles[2], -1 if view.mirrored else 1
-    across = (view.grid @ np.float32([np.cos(roll), np.sin(roll)])) * np.float32(side / head.scale)
+    level = side / head.scale * np.array([np.cos(roll), np.sin(roll)])
+    across = view.grid @ level.astype(np.float32)
     return across[:, frame(WORK)[0, :, 0] < 8].max(1, keepdims=True) - across
 
 
@@ -62,7 +63,7 @@ def _rim_lit(colours: Floats, cues: Floats, within: Floats, rng: Generator) -> F
     facing = np.where(cues[..., 1] > 0, as_if_round, np.minimum(cues[..., 0], 1.5 * as_if_round))
     facing = cv2.GaussianBlur(facing, (0, 0), 1.2)
     for cells, amount in ((6, 0.1), (24, 0.05)):
-        facing += amount * augment.smooth_noise(WORK, cells, rng)[..., 0]
+        facing = facing + amount * augment.smooth_noise(WORK, cells, rng)[..., 0]
     edge, soft = rng.uniform(0.35, 0.85), rng.uniform(0.05, 0.3)
     rim = (ramp(facing, edge, edge - soft) * ramp(x, -4, -1))[..., None]
     if rng.random() < 0.25:
