@@ -53,7 +53,9 @@ def _colour_odds(person: Floats, crop: Pixels, inside: Pixels) -> Floats:
 def _count_alike(asked: Floats, known: Floats) -> Floats:
     """For each row of `asked`, the sum of a Gaussian of its distance to each row of `known`."""
     halves = [np.square(x).sum(1) / 2 for x in (asked, known)]
-    return np.exp((asked @ known.T - halves[0][:, None] - halves[1]).clip(-30)).sum(1)
+    # A matrix product would start BLAS's threads, which then spin against the networks'.
+    products = np.einsum("ik,kj->ij", asked, known.T.copy())
+    return np.exp((products - halves[0][:, None] - halves[1]).clip(-30)).sum(1)
 
 
 def _near(mask: NDArray[np.bool_], width: int) -> NDArray[np.bool_]:
