@@ -47,7 +47,7 @@ def generator_of(models: Models, finder: Finder, workers: int = 1) -> Generator:
     """The shipped method, or a paper's if `models` holds one."""
     if models.generator == "portrait":
         return Warper(models, finder.geometry.mean_head, workers)
-    return Painter(models[models.generator])
+    return Painter(models)
 
 
 def _recogniser_of(models: Models) -> Recogniser:

@@ -190,6 +190,16 @@ def test_the_target_is_picked_by_measured_pose_and_kept_out_of_its_set(cache):
     assert len(counts) > 4
 
 
+@pytest.mark.parametrize("synthetic", [0, 0.01])
+def test_views_that_are_cut_out_have_no_outline(cache, synthetic):
+    def edges(cut_out):
+        samples = SetSamples(People(cache), (3, 3), synthetic, cut_out)
+        views = np.stack([samples[number]["views"] for number in range(4)]).astype(float)
+        return np.quantile(abs(np.diff(views, axis=3)), 0.99)
+
+    assert edges(True) < 0.85 * edges(False)
+
+
 def test_preparing_again_reads_only_what_changed(people, tmp_path, monkeypatch):
     own = shutil.copytree(people, tmp_path / "people")
     (own / "al" / "broken.jpg").write_bytes(b"no")

@@ -144,6 +144,9 @@ def train(
     attention: Annotated[
         bool | None, _setting("Or a plain mean.", "--attention/--no-attention", panel=_SET)
     ] = None,
+    cut_out: Annotated[
+        bool | None, _setting("Take the views' backgrounds away.", "--cut-out", panel=_SET)
+    ] = None,
     feature_matching: Annotated[float | None, _setting("Its weight.", panel=_SET)] = None,
     triplet: Annotated[float | None, _setting("The triplet loss's weight.", panel=_SET)] = None,
     margin: Annotated[float | None, _setting("The triplet loss's margin.", panel=_SET)] = None,

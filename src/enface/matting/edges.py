@@ -16,6 +16,12 @@ def spread_colours(image: Floats, weight: Floats) -> Floats:
     return _pulled(cv2.merge([image * weight[..., None], weight]))[..., :-1]
 
 
+def run_on(figure: Pixels) -> Pixels:
+    """RGB: an RGBA figure with the person's colours in place of the background's."""
+    solid = ((figure[..., 3] - np.float32(170)) / 80).clip(0, 1)
+    return cv2.convertScaleAbs(spread_colours(figure[..., :3].astype(np.float32), solid))
+
+
 def _pulled(weighted: Floats) -> Floats:
     """Push-pull interpolation of values times their weight, which is the last channel."""
     if min(weighted.shape[:2]) <= 2:

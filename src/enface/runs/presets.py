@@ -73,7 +73,7 @@ def _pft_gan(settings: pft_gan.PftSettings) -> PftGan:
 def _set_unet(settings: set_unet.SetSettings) -> SetUNet:
     uses_features = settings.feature_matching or settings.triplet
     lineages = [choose(settings.loss_network).lineage] if uses_features else []
-    return SetUNet(settings.width, settings.attention, settings.views, lineages)
+    return SetUNet(settings.width, settings.attention, settings.views, settings.cut_out, lineages)
 
 
 _FINE_TUNING = {"init": "shipped", "steps": 1000, "rate": 0.0003}

@@ -15,6 +15,7 @@ from enface.zoo.hub import digest_of
 
 FORMAT, FORMAT_KEY, KIND_KEY = "1", "enface.format", "enface.kind"
 LINEAGES_KEY, VIEWS_KEY, RECORD_KEY = "enface.lineages", "enface.views", "enface.record"
+CUT_OUT_KEY = "enface.cut_out"
 TRAINING_KEY, STEPS_KEY, PEOPLE_KEY = "enface.training", "enface.steps", "enface.people"
 """How a network was trained, as JSON; for how long; and the marks of the people that it saw."""
 KINDS = (

@@ -11,6 +11,7 @@ from enface.data.synthesis import augment
 from enface.data.synthesis.shots import Sitter
 from enface.errors import DataError
 from enface.faces.align import PAPER, five_points
+from enface.matting.edges import run_on
 from enface.portrait.finish import on_backdrop
 
 _MAX_TARGET_TURN = 25
@@ -53,8 +54,10 @@ def aligned(subject: Sitter, rng: Generator, error: float = 0) -> Pixels:
 class SetSamples(Samples):
     """A share of the sets is synthetic: a frontal photo, and its head turned in 3D."""
 
-    def __init__(self, data: Faces, views: tuple[int, int], synthetic: float | None) -> None:
-        self.data, self.views, self.sets = data, views, Sets(data)
+    def __init__(
+        self, data: Faces, views: tuple[int, int], synthetic: float | None, cut_out: bool = False
+    ) -> None:
+        self.data, self.views, self.sets, self.cut_out = data, views, Sets(data), cut_out
         frontal = (data.turn < 15) * data.labels.matted
         self.pick_frontal = Picker(
             data, frontal, {"london": 0.02, "portraits": 0.48, "fairface": 0.5}
@@ -80,7 +83,8 @@ class SetSamples(Samples):
         if self.synthetic:
             images = self._everyday(front, views, is_turned, rng)
         else:
-            images = np.stack([augment.colour(aligned(x, rng)) for x in (front, *views)])
+            target = augment.colour(aligned(front, rng))
+            images = np.stack([target, *(self._shown(x, aligned(x, rng)) for x in views)])
         person = data.labels.person[front.index]
         return {
             "views": images[1:],
@@ -95,6 +99,10 @@ class SetSamples(Samples):
         count = int(samples[0]["count"])
         return Samples.collate([x | {"views": x["views"][:count]} for x in samples])
 
+    def _shown(self, view: Sitter, figure: Pixels) -> Pixels:
+        is_cut_out = self.cut_out and self.data.labels.matted[view.index]
+        return run_on(figure) if is_cut_out else augment.colour(figure)
+
     def _everyday(self, front: Sitter, views: list[Sitter], turned: bool, rng: Generator) -> Pixels:
         """The target on the plain backdrop, then the views as everyday photos show them."""
         matted, target = self.data.labels.matted, aligned(front, rng)
@@ -102,8 +110,8 @@ class SetSamples(Samples):
         other_days = len(views) > 1 and rng.random() < 0.5
         for view in views:
             figure = aligned(view, rng, 0.18)
-            crop = augment.colour(figure)
-            if turned or (matted[view.index] and rng.random() < 0.7):
+            crop = self._shown(view, figure)
+            if not self.cut_out and (turned or (matted[view.index] and rng.random() < 0.7)):
                 crop = augment.over(figure, augment.backdrop(self.data.scenes, PAPER.side, rng))
             if other_days:
                 light = np.exp(0.15 * augment.smooth_noise(PAPER.side, 3, rng))

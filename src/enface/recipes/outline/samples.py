@@ -4,13 +4,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from enface.arrays import Pixels
 from enface.data.faces import Picker
 from enface.data.samples import Sample, Samples, Shares, one_of
 from enface.data.synthesis import augment
 from enface.data.synthesis.photos import Photo, misread, shipped, within_bounds
 from enface.data.teacher_labels.prepared import Prepared
-from enface.matting.edges import spread_colours
+from enface.matting.edges import run_on
 from enface.portrait.compose import Composition
 from enface.portrait.maps import ramp, wide_frame
 from enface.portrait.outline import Draft, beyond_bust
@@ -100,7 +99,8 @@ class OutlineSamples(Samples):
             soft = cv2.GaussianBlur(tile[2:-2, 2:-2], (0, 0), 0.9)
             grid = scene.surround.grid - 2
             figure = cv2.remap(soft, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-            truth = Draft(_run_on(figure), scene.missing, scene.surround.beyond_face, 0)
+            figure[..., :3] = run_on(figure)
+            truth = Draft(figure, scene.missing, scene.surround.beyond_face, 0)
             self._truths[index] = _mirrored(truth, seen.projection.mirrored)
         return self._truths[index]
 
@@ -111,13 +111,6 @@ def _draft_of(seen: Seen) -> Draft:
     pixels = seen.pixels(WORK)[None]
     (image,), (matte,), _ = shipped("portrait")(pixels, pixels, seen.projection.cues[None])
     return profile_draft(seen, image, matte)
-
-
-def _run_on(figure: Pixels) -> Pixels:
-    """An RGBA figure with the person's colours in place of the background's."""
-    solid = ramp(figure[..., 3], 170, 250)
-    colours = spread_colours(figure[..., :3].astype(np.float32), solid)
-    return cv2.merge([cv2.convertScaleAbs(colours), figure[..., 3]])
 
 
 def _mirrored(draft: Draft, flipped: bool) -> Draft:

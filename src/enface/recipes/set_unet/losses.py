@@ -25,7 +25,8 @@ class SetTask(PainterTask):
         super().__init__()
         self.net, self.settings = net, settings
         counts = [int(count) for count in settings.views.split("-")]
-        self.samples = SetSamples(data, (counts[0], counts[-1]), settings.synthetic)
+        views = counts[0], counts[-1]
+        self.samples = SetSamples(data, views, settings.synthetic, settings.cut_out)
         self.discriminator = ConditionalPatchGan(settings.width) if settings.adversarial else None
         uses_features = settings.feature_matching or settings.triplet
         self.loss_network = Frozen(choose(settings.loss_network)) if uses_features else None

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from enface.faces.align import PAPER
 from enface.nets.layers import scaled
 from enface.nets.painter import PainterNet
-from enface.zoo.models import LINEAGES_KEY, VIEWS_KEY
+from enface.zoo.models import CUT_OUT_KEY, LINEAGES_KEY, VIEWS_KEY
 
 _WIDTHS = (64, 128, 256, 512, 1024)
 _CROSSED = 3
@@ -73,11 +73,11 @@ class SetUNet(PainterNet):
     kind = "set-unet"
 
     def __init__(
-        self, width: float, attention: bool, views: str, lineages: Sequence[str] = ()
+        self, width: float, attention: bool, views: str, cut_out: bool, lineages: Sequence[str]
     ) -> None:
         """Without `attention`, the views' maps are averaged. `views` is `16`, or as `7-12`."""
         super().__init__()
-        self.views, self.lineages = views, list(lineages)
+        self.views, self.cut_out, self.lineages = views, cut_out, list(lineages)
         widths = [scaled(channels, width) for channels in _WIDTHS]
         self.downs = nn.ModuleList(_pair(*step) for step in pairwise([3, *widths]))
         self.attentions = nn.ModuleList(
@@ -111,4 +111,5 @@ class SetUNet(PainterNet):
         return self.head(x).float(), torch.stack(weights).mean(0)
 
     def notes(self) -> dict[str, str]:
-        return {LINEAGES_KEY: json.dumps(self.lineages), VIEWS_KEY: self.views}
+        notes = {LINEAGES_KEY: json.dumps(self.lineages), VIEWS_KEY: self.views}
+        return notes | {CUT_OUT_KEY: json.dumps(self.cut_out)}

@@ -16,6 +16,8 @@ class SetSettings(PairSettings):
 
     views: Annotated[str, BeforeValidator(str)] = "16"
     attention: bool = True
+    cut_out: bool = False
+    """Whether the views' backgrounds are taken away, in training and in use."""
     loss_network: str = BUILTIN
     reconstruction: Weight = 100
     feature_matching: Weight = 1
