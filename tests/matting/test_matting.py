@@ -91,6 +91,15 @@ def test_a_matte_with_no_outline_is_settled_too(level):
     assert (matte <= person + 1e-6).all()
 
 
+def test_a_network_that_misses_the_skull_leaves_no_hole_in_it():
+    photo = Pyramid.read(PROFILE)
+    head = Finder(Models()).find(photo)[0]
+    blind = np.full((1, 4, 160, 160), 0.01, np.float32)
+    person = segment(lambda _: [blind], photo, head).sum(2)
+    assert person[65:95, 65:95].min() > 0.9
+    assert person[:40].max() < 0.1
+
+
 def test_hair_skin_and_clothes_are_told_apart():
     models, photo = Models(), Pyramid(read_image(FRONT))
     parts = segment(models["matte"], photo, Finder(models).find(photo)[0])

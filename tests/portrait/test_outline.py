@@ -43,6 +43,24 @@ def test_the_face_is_not_touched(draft):
     )
 
 
+def test_what_is_filled_in_takes_the_other_sides_texture():
+    x, y = wide_frame()
+    figure = np.zeros((WIDE, WIDE, 4), np.uint8)
+    figure[x < 0] = 255
+    figure[::2, :, :3] = 0
+    gap, flow = (x > 0).astype(np.float32), np.zeros((WIDE, WIDE, 2), np.float32)
+    paint = np.full((WIDE, WIDE, 3), 90, np.float32)
+    filled = Outline(flow, abs(y) - 10, paint, gap).finished(figure, WHOLE, 10)
+    assert difference(filled[50:70, 80:100], figure[50:70, 20:40]) < 1
+
+
+def test_a_tight_crop_does_not_get_its_jaw_painted_over(frontalizer):
+    photo = Image.open(SIDE).rotate(-25)
+    left, top, right, bottom = frontalizer.detect(photo)[0].box
+    tight = frontalizer.styled("fixed").frontalize(photo.crop((left + 10, top, right, bottom - 8)))
+    assert (tight.provenance().invented[170:196, 92:164] > 0.9).mean() < 0.005
+
+
 def test_a_profile_has_no_smoky_outline(frontalizer):
     matte = frontalizer.frontalize(Image.open(PROFILE).crop((90, 70, 420, 440))).matte
     veil = cv2.inRange(matte, 25, 230)

@@ -13,6 +13,9 @@ MATTE_SIDE, MATTE_SPAN = 160, 46.0
 """The network's crop, in pixels and in centimetres."""
 HAIR, SKIN, CLOTHES = range(3)
 """The parts of a person. A hat counts as clothes, and a beard as either of the others."""
+_SPOKES = np.mgrid[-3:4:2, -3:4:2, -3:4:2].reshape(3, -1).T
+_INNER_SKULL = SKULL_CENTRE + [5.8, 7.3, 7.5] * _SPOKES / np.linalg.norm(_SPOKES, axis=1)[:, None]
+"""Points of head space that lie well inside any head."""
 
 
 def matte_placement(head: Head) -> Placement:
@@ -41,7 +44,8 @@ def segment(network: Network, photo: Pyramid, head: Head) -> Floats:
     matrix = matte_placement(head).crop(MATTE_SIDE, MATTE_SPAN)
     width, height = photo.size
     inside = box_mask(np.array([0, 0, width - 1, height - 1]), matrix, MATTE_SIDE)
-    points = head.moved(matrix).points
+    head = head.moved(matrix)
+    points = head.points
     face = face_mask(points, MATTE_SIDE)
     colours = photo.crop(matrix, MATTE_SIDE)
     crop = cv2.merge([colours, inside, face])
@@ -51,7 +55,9 @@ def segment(network: Network, photo: Pyramid, head: Head) -> Floats:
     share = np.interp(head.turn, (10, 50), (0.93, 0.7))
     core = face_mask(share * points + (1 - share) * points.mean(0), MATTE_SIDE)
     person = cv2.transform(parts, np.ones((1, 3)))
-    kept = settled(person, colours, inside)
+    # A white cap, or dark hair on a dark ground, is still no hole in the head.
+    skull = face_mask(head.project(_INNER_SKULL), MATTE_SIDE) / np.float32(255)
+    kept = settled(np.maximum(person, skull), colours, inside)
     wanted = np.maximum(kept * _joined(kept, core, inside), core / np.float32(255))
     return parts * (wanted / (person + 1e-6))[..., None]
 

@@ -31,7 +31,10 @@ class Composition:
         self.person = cv2.transform(self.parts, np.ones((1, 3)))
         self._corner = np.array(seen.cutout.photo.shape[1::-1], np.float32) - 1
         inside = cv2.inRange(self.surround.grid, -np.full(2, 0.5), self._corner + np.full(2, 0.5))
-        self.missing = (inside == 0).astype(np.float32)
+        # The face is laid on top, and has a map of its own.
+        shown = WHOLE.read(np.ascontiguousarray(seen.projection.cues[..., 2]), WIDE)
+        inside = np.where(self.surround.beyond_face < 0.3, shown > 0.5, inside > 0)
+        self.missing = (~inside).astype(np.float32)
         """What lies beyond the photo's edge."""
 
     def _direct(self, window: Window, size: int) -> Pixels:
@@ -95,7 +98,9 @@ class Composition:
 
     @cached_property
     def _far_side(self) -> FarSide:
-        return far_side(self.surround, self.parts, abs(np.degrees(self._cutout.head.angles[0])))
+        colours = cv2.cvtColor(self._direct(WHOLE, WIDE), cv2.COLOR_RGBA2RGB)
+        yaw = abs(np.degrees(self._cutout.head.angles[0]))
+        return far_side(self.surround, self.parts, colours, self.missing, yaw)
 
     @cached_property
     def _face_depth(self) -> Floats:

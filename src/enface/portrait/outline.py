@@ -125,5 +125,9 @@ class Outline(NamedTuple):
         alpha = own.clip(*(255 * filled(outside + x, soft) for x in (play, -play)))
         painted = np.maximum(painted, 1.5 * (alpha - own) / (alpha + 1)).clip(max=1)
         colour = cv2.cvtColor(moved, cv2.COLOR_RGBA2RGB)
-        colour = cv2.blendLinear(cv2.convertScaleAbs(paint.clip(0)), colour, painted, 1 - painted)
+        # The other side has real hair or cloth, where the network's paint is a blur.
+        twin = cv2.flip(ramp(own, 128, 255) * (1 - painted), 1)
+        paint = cv2.convertScaleAbs(paint.clip(0))
+        paint = cv2.blendLinear(cv2.flip(colour, 1), paint, twin, 1 - twin)
+        colour = cv2.blendLinear(paint, colour, painted, 1 - painted)
         return cv2.merge([colour, cv2.convertScaleAbs(alpha)])
