@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from enface.arrays import Floats
-from enface.matting.network import HAIR, SKIN
+from enface.matting.network import CLOTHES, HAIR, SKIN
 from enface.portrait.maps import beyond, blurred, ramp, wide_frame
 from enface.portrait.surround import Surround
 
@@ -21,7 +21,9 @@ def occluded(surround: Surround, parts: Floats, yaw: float) -> tuple[Floats, Flo
     outside = ramp(surround.beyond_face, -1, 0) * ramp(x, 0.5, 3)
     jaw = np.maximum(surround.behind_jaw, _beard(surround, parts[..., HAIR]))
     jaw *= outside * ramp(yaw, 3, 9)
-    lens = _lens(surround, parts[..., SKIN]) * ramp(yaw, 14, 22)
+    hatted = ramp(float(parts[..., CLOTHES][np.hypot(x, y + 10) < 4].mean()), 0.15, 0.3)
+    brim = hatted * ramp(y, 0, -2)
+    lens = _lens(surround, (1 - brim) * parts[..., SKIN]) * (1 - brim) * ramp(yaw, 14, 22)
     by_jaw = (2.2 * blurred(jaw, 0.8)).clip(0, 1) * ramp(y, 2, 6)
     return np.maximum(jaw, lens * outside), np.maximum(by_jaw, lens)
 

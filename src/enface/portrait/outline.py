@@ -100,7 +100,10 @@ class Outline(NamedTuple):
         # Where the network is unsure, its distances level off, and would draw smoke.
         slope = cv2.magnitude(*np.gradient(outside, WIDE_STEP))
         outside /= blurred(slope, 0.4).clip(0.2, 1)
-        return cls(flow, outside, paint, ramp(blurred(lacking, 0.3), 0.4, 1))
+        # On a turned cheek, an edge of paint would pass for a second outline.
+        on_face = ramp(draft.beyond_face, 1.5, 0.5) * ramp(draft.turn, 5, 15)
+        feather = on_face * ramp(blurred(draft.missing, 0.8), 0, 0.6)
+        return cls(flow, outside, paint, np.maximum(ramp(blurred(lacking, 0.3), 0.4, 1), feather))
 
     @property
     def person(self) -> Floats:
