@@ -4,13 +4,17 @@ import shutil
 
 import numpy as np
 import pytest
-from conftest import FRONT, PROFILE, SIDE, STRANGER, command, records
+from conftest import FRONT, PROFILE, SIDE, STRANGER, command, difference, records
+from PIL import Image
 
 import enface
 from enface.faces.align import TIGHT
 from enface.faces.crop import Pyramid
+from enface.faces.finder import Finder
 from enface.faces.recogniser import Recogniser
 from enface.faces.recogniser_records import BUILTIN, choose
+from enface.matting.cutout import Cutout
+from enface.matting.network import segment
 from enface.zoo.models import PAINTERS, Models, shipped_file
 
 
@@ -25,6 +29,15 @@ def test_a_papers_model_turns_its_person_to_the_front(frontalizer, model, views)
     assert abs(frontalizer.detect(image)[0].pose.yaw) < 8
     made, own, other = (embedding(frontalizer, x) for x in (image, FRONT, STRANGER))
     assert np.dot(made, own) > np.dot(made, other) + 0.1
+
+
+def test_the_set_model_lets_no_background_through(frontalizer):
+    photo = np.asarray(Image.open(SIDE))
+    head = Finder(Models()).find(pyramid := Pyramid(photo))[0]
+    person = Cutout.of(photo, head, segment(Models()["matte"], pyramid, head)).figure[..., 3:]
+    green = np.where(person > 127, photo, np.uint8([30, 200, 30]))
+    plain, changed = (enface.fuse([x], model="set-unet").image for x in (photo, green))
+    assert difference(plain, changed) < 4
 
 
 @pytest.mark.parametrize("model", PAINTERS)
