@@ -33,8 +33,8 @@ class Composition:
         inside = cv2.inRange(self.surround.grid, -np.full(2, 0.5), self._corner + np.full(2, 0.5))
         # The face is laid on top, and has a map of its own.
         shown = WHOLE.read(np.ascontiguousarray(seen.projection.cues[..., 2]), WIDE)
-        inside = np.where(self.surround.beyond_face < 0.3, shown > 0.5, inside > 0)
-        self.missing = (~inside).astype(np.float32)
+        on_face = self.surround.beyond_face < 0.3
+        self.missing = np.where(on_face, shown <= 0.5, inside == 0).astype(np.float32)
         """What lies beyond the photo's edge."""
 
     def _direct(self, window: Window, size: int) -> Pixels:
