@@ -83,6 +83,20 @@ def test_a_doubtful_patch_stays_only_if_it_has_the_persons_colour(hair, wall):
     assert not matte[person == 0].any()
 
 
+@given(st.floats(0, np.pi), st.integers(7, 10))
+def test_a_knob_on_the_head_stays_only_if_the_network_is_sure_of_it(angle, radius):
+    place = np.round(np.array([80, 75]) + 40 * np.array([np.cos(angle), -np.sin(angle)]))
+    crop, inside = np.full((160, 160, 3), 30, np.uint8), np.full((160, 160), 255, np.uint8)
+    kept = []
+    for belief in (0.85, 0.99):
+        person = cv2.circle(np.zeros((160, 160), np.float32), place.astype(int), radius, belief, -1)
+        cv2.circle(person, (80, 75), 34, 1, -1)
+        matte = settled(person, crop, inside)
+        kept.append(matte[int(place[1]), int(place[0])])
+        assert matte[55:95, 60:100].min() > 0.9
+    assert kept[0] < 0.1 < 0.9 < kept[1]
+
+
 @pytest.mark.parametrize("level", [0, 0.5, 1])
 def test_a_matte_with_no_outline_is_settled_too(level):
     person, black = np.full((160, 160), level, np.float32), np.zeros((160, 160, 3), np.uint8)

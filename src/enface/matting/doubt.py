@@ -1,7 +1,7 @@
-"""Settle what the matte network doubts, by the photo's own colours.
+"""Settle what the matte network doubts, by the photo's own colours and by a head's shape.
 
 The network has seen few real backgrounds, and takes some flags, lamps and bystanders for hair. Such
-a scrap seldom has the colours of the person beside it.
+a scrap seldom has the colours of the person beside it, and mostly stands out from the outline.
 """
 
 import cv2
@@ -22,6 +22,10 @@ _CAUTION = 1.0
 """Taken from them in any case. A turn stretches a scrap, while a gap in the outline is filled."""
 _NECK = 0.61, 0.7
 """Shares of the crop's height, across which all this fades out. Clothes have any colours."""
+_ROUND = 17
+"""The width of a 9 cm disc, which fits into a head anywhere but at an ear, a bun or a brim."""
+_SURE = 0.8
+"""The mean matte that such a part needs."""
 
 
 def settled(person: Floats, crop: Pixels, inside: Pixels) -> Floats:
@@ -29,7 +33,20 @@ def settled(person: Floats, crop: Pixels, inside: Pixels) -> Floats:
     odds = cv2.resize(_colour_odds(*map(_small, (person, crop, inside))), person.shape)
     share = np.interp(np.linspace(0, 1, len(person)), _NECK, (1, 0)).astype(np.float32)
     weight = np.exp(share[:, None] * (odds - _CAUTION).clip(_AGAINST, _FOR))
-    return weight * person / (weight * person + (1 - person).clip(1e-3))
+    kept = weight * person / (weight * person + (1 - person).clip(1e-3))
+    return kept * (1 - cv2.resize(_doubtful_knobs(_small(kept), _small(inside)), person.shape))
+
+
+def _doubtful_knobs(person: Floats, inside: Pixels) -> Floats:
+    """1 on what stands out from the round of the head, and is not surely the person."""
+    solid = (person > 0.5) & (inside > 0)
+    # Beyond the photo's edge, the head may go on.
+    rounded = _near(~_near(~solid & (inside == 255), _ROUND), _ROUND)
+    knobs = solid & ~_near(rounded, 3)
+    knobs[round(_NECK[0] * _SIDE) + 4 :] = False
+    _, pieces = cv2.connectedComponents(knobs.view(np.uint8))
+    shortfall = np.bincount(pieces.ravel(), (_SURE - person).ravel())
+    return (_near(knobs & (shortfall > 0)[pieces], 5) & ~rounded).astype(np.float32)
 
 
 def _colour_odds(person: Floats, crop: Pixels, inside: Pixels) -> Floats:
