@@ -4,49 +4,38 @@ import json
 import shutil
 import subprocess
 import sys
-from itertools import pairwise
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
-from conftest import FRONT, PROFILE, SHARED, SIDE, command, difference, needs_shared, step_on_meta
+from conftest import PROFILE, SHARED, SIDE, command, difference, needs_shared, step_on_meta
 from hypothesis import given
 from hypothesis import strategies as st
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 import layouts_of_makers
-import onnx
 import onnxruntime
+from prepared_blends import add_frozen_networks, prepare, task_of
 from safetensors.torch import load_file, save_file
 
 import enface
-from enface.cli.run import SAMPLE
-from enface.data import faces, sources
-from enface.data.synthesis.photos import Photo
+from enface.data import sources
 from enface.data.synthesis.shots import Sitter
 from enface.data.teacher_labels import prepared
 from enface.data.teacher_labels.prepared import RECOGNISER
 from enface.errors import DataError
 from enface.faces.align import five_points
 from enface.faces.crop import Pyramid
-from enface.faces.eyes import EYE_POINTS
 from enface.faces.finder import Finder
 from enface.faces.recogniser_records import BUILTIN, choose
-from enface.media.read import read_image
 from enface.nets.discriminator import StarGanDiscriminator
 from enface.nets.frozen import Frozen
 from enface.nets.makers.vit import vit_maps
 from enface.nets.makers.weights import Weights
 from enface.nets.onnx_module import OnnxModule
-from enface.portrait.light import well_seen
-from enface.portrait.regions import FACE
-from enface.recipes.likeness.losses import STAGES
-from enface.recipes.portrait.spoil import spoilt, within_outline
-from enface.recipes.portrait.views import Views
 from enface.recipes.retouch import roughs
-from enface.runs.presets import PRESETS
 from enface.training import loop
 from enface.training.echo import echoed
 from enface.training.export import load_weights
@@ -58,99 +47,14 @@ from enface.zoo.hub import digest_of
 from enface.zoo.models import KINDS, SHIPPED, Models
 
 
-def task_of(name, data):
-    preset = PRESETS[name]
-    return preset.task(preset.net(preset.settings), data, preset.settings)
-
-
-def add_frozen_networks(folder):
-    save_file(layouts_of_makers.resnet18(), folder / prepared.RESNET)
-    save_file(layouts_of_makers.vit(), folder / prepared.VIT)
-
-
-def tiny_recogniser(path):
-    """With the names and shapes of the teacher's maps."""
-    first, second, third = (
-        " ".join(f"{b} = Identity ({a})" for a, b in pairwise(taps)) for taps in STAGES
-    )
-    model = onnx.parser.parse_model(f"""
-        <ir_version: 8, opset_import: ["": 17]>
-        tiny (float[N, 3, 128, 128] bgr) => (float[N, 256] embedding) {{
-            prelu_33 = Conv <strides = [2, 2], pads = [1, 1, 1, 1]> (bgr, first)
-            multiply_66 = Conv <group = 8, strides = [2, 2], pads = [1, 1, 1, 1]> (prelu_33, second)
-            {first}
-            multiply_280 = Conv <strides = [2, 2]> (add_238, third)
-            {second}
-            multiply_580 = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (add_538)
-            {third}
-            pooled = GlobalAveragePool (add_666)
-            wide = Conv (pooled, last)
-            embedding = Flatten (wide)
-        }}""")
-    rng = np.random.default_rng(0)
-    for name, shape in (
-        ("first", (8, 3, 3, 3)),
-        ("second", (64, 1, 3, 3)),
-        ("third", (128, 64, 1, 1)),
-        ("last", (256, 128, 1, 1)),
-    ):
-        kernel = rng.normal(0, 0.1, shape).astype(np.float32)
-        model.graph.initializer.append(onnx.numpy_helper.from_array(kernel, name))
-    onnx.save(model, path)
-
-
 @pytest.fixture(scope="module")
 def finder():
     return Finder(Models())
 
 
 @pytest.fixture(scope="module")
-def data(tmp_path_factory, finder):
-    folder = tmp_path_factory.mktemp("prepared")
-    tiles, rows = [], []
-    for source, sitting in ((0, 0), (2, -1)):
-        for path in (FRONT, PROFILE, SAMPLE):
-            photo = Pyramid(read_image(path))
-            head = finder.find(photo)[0]
-            matrix = head.placement.crop(faces.TILE, faces.TILE_SPAN)
-            tile = photo.crop(matrix, faces.TILE)
-            person = (np.ptp(tile, axis=2) > 12) | (tile[..., 0] < 100)
-            tiles.append(np.dstack([tile, 255 * person.astype(np.uint8)]))
-            rows.append(
-                (
-                    head.moved(matrix).points,
-                    True,
-                    True,
-                    [90.0, 80, 110, 135],
-                    [0.0, 0, 288, 288],
-                    source,
-                    sitting,
-                )
-            )
-    np.save(folder / prepared.TILES, tiles)
-    dark, light = np.array(tiles)[..., 0] < 100, np.array(tiles)[..., 0] >= 100
-    np.save(
-        folder / prepared.PARTS, 255 * np.stack([dark, light, dark | light], 3).astype(np.uint8)
-    )
-    np.save(
-        folder / prepared.SCENES,
-        np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8),
-    )
-    names = ("points", "trusted", "matted", "box", "bounds", "source", "sitting")
-    mean_head = finder.geometry.mean_head
-    rest = {
-        "eyes": np.array([five_points(row[0])[:2, None].repeat(EYE_POINTS, 1) for row in rows]),
-        "person": np.array([row[-1] for row in rows]),
-        "decoys": np.array([[1.0, 30, 30, 1, 0]]),
-        "mean": mean_head.shape,
-        "depth": mean_head.depth,
-    }
-    prepared.save_labels(
-        folder, dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True)) | rest
-    )
-    tiny_recogniser(folder / RECOGNISER)
-    add_frozen_networks(folder)
-    return prepared.Prepared(folder)
+def data(tmp_path_factory):
+    return prepare(tmp_path_factory.mktemp("prepared"))
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -170,35 +74,6 @@ def test_a_turned_head_shows_the_pose_of_its_label(data, finder, seed):
     head, _ = finder.geometry.locate(Pyramid(shot.image[..., :3].copy()), shot.head.placement)
     assert shot.head.turn > 35
     assert head.angles == pytest.approx(shot.head.angles, abs=0.2)
-
-
-def spoilt_views(data, yaw):
-    """Twelve times: a view turned by about `yaw`, its cues, and what `spoilt` makes of it."""
-    views, rng = Views(data), np.random.default_rng(0)
-    for _ in range(12):
-        photo = Photo.turned(data, views.pick_frontal(rng), rng, yaw, yaw + 1)
-        projection, view = views.shown(photo, photo.head)
-        within = within_outline(projection, photo.head)
-        yield view, projection.cues, *spoilt(view, projection.cues, within, rng)
-
-
-def test_faults_lie_on_the_far_side_of_a_turned_view(data):
-    faults = np.stack([x[-1] for x in spoilt_views(data, 25)])
-    assert 3 <= faults.any((1, 2)).sum() < 12
-    assert faults[:, 60:110, :70].mean() < 0.01 < 0.05 < faults[:, 60:110, 100:120].mean()
-    for view, _, shown, faults in spoilt_views(data, 3):
-        assert not faults.any()
-        np.testing.assert_array_equal(shown, view[..., :3])
-
-
-def test_the_shipped_portrait_network_avoids_faults_and_keeps_what_is_sound(data):
-    network, taken = Models()["portrait"], []
-    for view, cues, shown, faults in spoilt_views(data, 25):
-        place = ((faults > 0.9) & (faults[:, ::-1] < 0.1) * (well_seen(cues) > 0))[FACE.at()]
-        origins = (network(x[None], x[None], cues[None])[2] for x in (shown, view[..., :3].copy()))
-        taken.append([origin[0, 0][FACE.at()][place] for origin in origins])
-    spoilt_share, sound_share = np.hstack(taken).mean(1)
-    assert spoilt_share < 0.3 < 0.6 < sound_share
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -331,47 +206,6 @@ def test_an_echo_gives_each_batch_once_in_order_and_repeats_only_earlier_ones(ti
     given_out = [*echoed(range(count), times, 0)]
     assert (len(given_out), given_out[::times]) == (count * times, [*range(count)])
     assert all(batch <= at // times for at, batch in enumerate(given_out))
-
-
-def test_a_portrait_checkpoint_of_format_1_resumes(data, tmp_path):
-    arguments = "train portrait --data", data.folder, "-o", tmp_path, "--batch-size 2 --steps"
-    command(*arguments, "1")
-    state = torch.load(path := tmp_path / "portrait.checkpoint")
-    state["task"] = {
-        k.replace("realism.discriminator", "critic"): x for k, x in state["task"].items()
-    }
-    for part in state["optimiser"]["parts"]:  # Its discriminator had fewer weights.
-        del part["state"][part["param_groups"][0]["params"].pop()]
-    del state["settings"], state["notes"]
-    torch.save(state | {"format": 1}, path)
-    assert "resumed at step 1" in command(*arguments, "2").stderr
-    assert torch.load(path)["optimiser"]["parts"][1]["state"][0]["step"] == 2
-
-
-def test_a_retouch_run_from_before_the_cut_resumes_exports_and_draws(data, tmp_path):
-    arguments = "train retouch --data", data.folder, "-o", tmp_path, "--batch-size 2 --steps"
-    command(*arguments, "1")
-    state, later = torch.load(path := tmp_path / "retouch.checkpoint"), ("cut", "second")
-    task = task_of("retouch", data).to(memory_format=torch.channels_last)
-    names = Optimiser(task, (0.9, 0.99), muon=True).names
-    for part, own in zip(state["optimiser"]["parts"], names, strict=True):
-        old = [at for at, name in enumerate(own) if not any(x in name for x in later)]
-        part["state"] = {number: part["state"][at] for number, at in enumerate(old)}
-        part["param_groups"][0]["params"] = [*range(len(old))]
-    for key in ("task", "average"):
-        state[key] = {k: x for k, x in state[key].items() if not any(y in k for y in later)}
-    torch.save(state | {"format": 3}, path)
-    assert command("export", tmp_path, "-o", tmp_path / "old.onnx").exit_code == 0
-    assert "resumed at step 1" in command(*arguments, "2").stderr
-    moments = torch.load(path)["optimiser"]["parts"][1]["state"]
-    steps = [1 if any(x in name for x in later) else 2 for name in names[1]]
-    assert [moments[at]["step"] for at in range(len(steps))] == steps
-
-    model = onnx.load(tmp_path / "old.onnx")
-    del model.graph.output[4]
-    onnx.save(model, tmp_path / "older.onnx")
-    old, older = (enface.frontalize(SIDE, model=tmp_path / x) for x in ("old.onnx", "older.onnx"))
-    assert old.image == older.image
 
 
 def test_the_vision_transformer_is_its_makers(tmp_path):
