@@ -77,7 +77,7 @@ GazeOption = Annotated[
     str, typer.Option(help="natural keeps eye contact, camera gives it, keep leaves the eyes.")
 ]
 RetouchOption = Annotated[
-    bool, typer.Option(help="Soften the seams that turning leaves, and nudge the likeness.")
+    bool, typer.Option(help="Soften hard light and the seams of turning, and nudge the likeness.")
 ]
 CropOption = Annotated[
     str | None, typer.Option(help="`arcface` gives the 112 px crop that recognisers take.")

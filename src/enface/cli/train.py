@@ -85,7 +85,7 @@ def train(
         str,
         typer.Argument(
             help="pft-gan, set-unet, vgg-simplex, portrait, fusion, detector, geometry, matte, "
-            "eyes, outline, retouch, likeness or recogniser."
+            "light, eyes, outline, retouch, likeness or recogniser."
         ),
     ],
     data: Annotated[list[str] | None, _setting(f"{DATA_HELP} Or a prepared folder.")] = None,

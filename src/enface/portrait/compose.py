@@ -111,7 +111,7 @@ class Composition:
 
     def _gains(self) -> tuple[Floats, Floats]:
         """Of the photo's colours and of their mirror image: the face's light, and its shadow."""
-        seen, kept = (WHOLE.read(gain, WIDE) for gain in self._light)
+        evening, kept = (WHOLE.read(x, WIDE) for x in (self._light.evening(), self._light.kept))
         under_jaw = ramp(wide_frame()[1], 3, 7) * ramp(self.surround.beyond_face, 2.5, -0.5)
         shade = 1 - _JAW_SHADOW * ramp(self._cutout.head.turn, 10, 35) * under_jaw[..., None]
-        return shade * kept / seen, shade * kept
+        return shade * kept * evening, shade * kept * evening[:, ::-1]

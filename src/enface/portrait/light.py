@@ -25,6 +25,13 @@ class Light(NamedTuple):
     seen: Floats
     kept: Floats
     """What the portrait keeps of it: less at a large turn, where the far side is mostly a guess."""
+    soft: Floats = np.ones((2, 2, 3), np.float32)
+    """Further gains over both halves, which soften a hard light."""
+
+    def evening(self) -> Floats:
+        """The gains that put both sides in the near side's light, softened."""
+        side = max(len(self.seen), len(self.soft))
+        return cv2.divide(*(cv2.resize(x, (side, side)) for x in (self.soft, self.seen)))
 
 
 def well_seen(cues: Floats) -> Floats:
@@ -57,7 +64,7 @@ def far_light(view: Pixels, skin: Floats, yaw: float) -> Light:
 
 def evened(view: Pixels, light: Light) -> Pixels:
     """A view of the frontal frame with its far side in the near side's light."""
-    return cv2.divide(view, cv2.resize(light.seen, view.shape[:2]), dtype=cv2.CV_8U)
+    return cv2.multiply(view, cv2.resize(light.evening(), view.shape[:2]), dtype=cv2.CV_8U)
 
 
 def in_light_of(image: Pixels, other: Pixels, matte: Pixels) -> Pixels:

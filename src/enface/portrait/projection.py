@@ -40,7 +40,7 @@ class Projection:
         if yaw < 0:
             grid, depth = grid[:, ::-1].copy(), depth[:, ::-1].copy()
         cues = np.empty((WORK, WORK, CUES), np.float32)
-        cues[..., 0], cues[..., 1] = _visibility(depth, abs(yaw), pitch)
+        cues[..., 0], cues[..., 1] = visibility(depth, abs(yaw), pitch)
         cues[..., 2] = cv2.inRange(grid, (-0.5, -0.5), (width - 0.5, height - 0.5)) > 0
         cues[..., 3:] = abs(yaw), pitch, np.radians(head.turn)
         return cls(grid, cues, yaw < 0, head.scale)
@@ -95,10 +95,10 @@ def _safety_maps() -> tuple[Floats, Floats, Floats]:
     return neck, np.minimum(1.5 + (x / 3.4) ** 2, 6 + 0.2 * abs(x)), ridge
 
 
-def _visibility(depth: Floats, yaw: float, pitch: float) -> tuple[Floats, Floats]:
+def visibility(depth: Floats, yaw: float, pitch: float) -> tuple[Floats, Floats]:
     """Photo area per frontal area (0 where the surface faces away), and occlusion in cm."""
-    step = SPAN / WORK
-    x = frame(WORK)[0, :, 0]
+    step = SPAN / len(depth)
+    x = frame(len(depth))[0, :, 0]
     cos, sin = math.cos(yaw), math.sin(yaw)
     down, across = np.gradient(depth, step)
     area = math.cos(pitch) * (cos - sin * across) + math.sin(pitch) * down

@@ -32,6 +32,7 @@ from enface.portrait.regions import FEATURES
 from enface.portrait.retouch import LEAST_TURN, Retouch
 from enface.portrait.seen import Seen
 from enface.portrait.sketch import Picture, Sketch, resized
+from enface.portrait.softening import softened
 from enface.zoo.models import Models
 
 _MOST_VIEWS, _LARGEST_FRAME = 6, 2048
@@ -52,7 +53,8 @@ class Warper:
     ) -> None:
         self._models, self._mean_head, self._workers, self.style = models, mean_head, workers, style
         self.most_views = 1 if style.keep_pose else _MOST_VIEWS
-        kinds = ("matte", "eyes", "portrait", "outline", *["retouch", "likeness"] * style.retouch)
+        kinds = ["matte", "eyes", "portrait", "outline"]
+        kinds += ["light", "retouch", "likeness"] * style.retouch
         self.digest = " ".join(models[kind].digest for kind in kinds)
 
     def styled(self, style: Style) -> "Warper":
@@ -117,7 +119,8 @@ class Warper:
         photo, head, _ = face
         parts = segment(self._models["matte"], photo, head)
         cutout = Cutout.of(photo.whole, head, parts)
-        return Seen.of(replace(cutout, head=head.eased(self.style.keep_pose)), self._mean_head)
+        seen = Seen.of(replace(cutout, head=head.eased(self.style.keep_pose)), self._mean_head)
+        return softened(self._models["light"], seen) if self.style.retouch else seen
 
     def _unturned(self, seen: Seen, scene: Composition, window: Window, size: int) -> Figure:
         """The photo's own pixels, sampled once."""

@@ -25,6 +25,7 @@ _FREE |= {"validate_on", "critic", "cuda_graph"}
 _PLACES = {"data", "out", "init", "detector", "encoder", "loss_network", "validate_on", "critic"}
 """Settings that can hold a path, which a model's file must not give away."""
 _LEARNS_ON = {
+    "light": ("matte",),
     "portrait": ("matte",),
     "outline": ("matte", "portrait"),
     "fusion": ("matte", "portrait"),

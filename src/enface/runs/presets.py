@@ -20,6 +20,9 @@ from enface.recipes.fusion.net import FusionNet
 from enface.recipes.geometry import settings as geometry
 from enface.recipes.geometry.losses import GeometryTask
 from enface.recipes.geometry.net import GeometryNet
+from enface.recipes.light import settings as light
+from enface.recipes.light.losses import LightTask
+from enface.recipes.light.net import LightNet
 from enface.recipes.likeness import settings as likeness
 from enface.recipes.likeness.losses import LikenessTask
 from enface.recipes.likeness.net import LikenessNet
@@ -86,6 +89,7 @@ PRESETS = {
     "detector": Preset(lambda _: DetectorNet(), DetectorTask, detector.SETTINGS, None),
     "geometry": Preset(lambda _: GeometryNet(), GeometryTask, geometry.SETTINGS, None),
     "matte": Preset(lambda _: MatteNet(), MatteTask, matte.SETTINGS, None),
+    "light": Preset(lambda _: LightNet(), LightTask, light.SETTINGS, None),
     "eyes": Preset(lambda _: EyeNet(), EyeTask, eyes.SETTINGS, None),
     "portrait": Preset(lambda _: PortraitNet(), PortraitTask, portrait.SETTINGS, _FINE_TUNING),
     "outline": Preset(lambda _: OutlineNet(), OutlineTask, outline.SETTINGS, None),

@@ -22,6 +22,7 @@ KINDS = (
     "detector",
     "geometry",
     "matte",
+    "light",
     "eyes",
     "portrait",
     "outline",

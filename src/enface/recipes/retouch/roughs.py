@@ -22,7 +22,7 @@ from enface.faces.recogniser_records import choose
 from enface.files import atomic
 from enface.frontalizer import SIZE
 from enface.pool import cores
-from enface.portrait.drawing import Face, Style
+from enface.portrait.drawing import Face
 from enface.portrait.maps import WHOLE
 from enface.portrait.retouch import CANVAS, CUE_SIDE, SIDE
 from enface.portrait.warper import Warper
@@ -30,7 +30,7 @@ from enface.zoo.hub import digest_of
 from enface.zoo.models import SHIPPED, Models
 
 FIGURES, CUES, TABLE = "roughs.npy", "rough_cues.npy", "roughs.safetensors"
-DRAWN_BY = ("matte", "eyes", "portrait", "outline", "fusion")
+DRAWN_BY = ("matte", "light", "eyes", "portrait", "outline", "fusion")
 KINDS = ("front", "turned", "pair", "lone", "set")
 """Frontal photos; those turned in 3D; side views with and without a frontal photo; and sets."""
 _FORMAT = "1"
@@ -139,7 +139,7 @@ class _Drawn(Dataset[tuple[Any, ...]]):
 
     @cached_property
     def _networks(self) -> tuple[Warper, Recogniser]:
-        warper = Warper(Models(threads=1), self._data.mean_head, 1, Style(retouch=False))
+        warper = Warper(Models(threads=1), self._data.mean_head)
         return warper, Recogniser(choose(self._data.recogniser), "cpu", 1)
 
     def __len__(self) -> int:
