@@ -17,7 +17,8 @@ SMALL = {"width": 0.125, "optimiser": "muon", "rate": 0.004, "momentum": 0.85, "
 
 
 def runs(folder, encoder, second):
-    pft = SMALL | {"steps": 360, "batch_size": 4, "encoder": [encoder], "r1": 0}
+    pft = SMALL | {"steps": 1000, "batch_size": 4, "encoder": [encoder]}
+    pft |= {"adversarial": 0, "identity": 0.2}
     sets = SMALL | {"steps": 300, "batch_size": 6, "views": "4"}
     vgg = {"loss_network": str(folder / "vgg" / "vgg-simplex.onnx")}
     no_features, no_gan = {"feature_matching": 0, "triplet": 0}, {"adversarial": 0}
@@ -26,7 +27,6 @@ def runs(folder, encoder, second):
     yield "pft-seed-16", "pft-gan", pft | {"seed_size": 16}
     yield "pft-seed-8", "pft-gan", pft | {"seed_size": 8}
     yield "pft-two-encoders", "pft-gan", pft | {"encoder": [encoder, second]}
-    yield "pft-long", "pft-gan", pft | {"width": 0.25, "steps": 700, "adversarial": 0.01}
     yield "vgg", "vgg-simplex", {"width": 0.125, "steps": 500, "batch_size": 32, "features": 128}
     for eta, kappa, margin in itertools.product((0.1, 1), (0.01, 0.3), (0.3, 1)):
         point = {"steps": 150, "triplet": eta, "adversarial": kappa, "margin": margin}
