@@ -97,11 +97,13 @@ def test_provenance_names_the_view_of_each_cheek(frontalizer):
     assert sources == [0, 1]
 
 
-def test_a_model_file_without_provenance_still_draws(photo):
+def test_a_model_file_without_provenance_still_draws(photo, monkeypatch):
     onnx = pytest.importorskip("onnx", reason="needs the train extra")
     model = onnx.load(SHIPPED / "portrait.int8.onnx")
     del model.graph.output[2]
     onnx.save(model, "portrait.onnx")
+    # Of the steps that `retouch` turns on, this one needs no provenance.
+    monkeypatch.setattr("enface.portrait.warper.softened", lambda _, seen: seen)
     portrait = enface.frontalize(photo, model="portrait.onnx")
     plain = enface.frontalize(photo, retouch=False)  # The retouch network needs the provenance.
     assert difference(portrait.finished("red").image, plain.finished("red").image) == 0

@@ -44,7 +44,7 @@ def _doubtful_knobs(person: Floats, inside: Pixels) -> Floats:
     rounded = _near(~_near(~solid & (inside == 255), _ROUND), _ROUND)
     knobs = solid & ~_near(rounded, 3)
     knobs[round(_NECK[0] * _SIDE) + 4 :] = False
-    _, pieces = cv2.connectedComponents(knobs.view(np.uint8))
+    pieces = np.asarray(cv2.connectedComponents(knobs.view(np.uint8))[1], np.intp)
     shortfall = np.bincount(pieces.ravel(), (_SURE - person).ravel())
     return (_near(knobs & (shortfall > 0)[pieces], 5) & ~rounded).astype(np.float32)
 

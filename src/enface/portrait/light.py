@@ -31,7 +31,7 @@ class Light(NamedTuple):
     def evening(self) -> Floats:
         """The gains that put both sides in the near side's light, softened."""
         side = max(len(self.seen), len(self.soft))
-        return cv2.divide(*(cv2.resize(x, (side, side)) for x in (self.soft, self.seen)))
+        return cv2.resize(self.soft, (side, side)) / cv2.resize(self.seen, (side, side))
 
 
 def well_seen(cues: Floats) -> Floats:
