@@ -14,12 +14,16 @@ from enface.data.teacher_labels import prepared
 from enface.data.teacher_labels.prepared import RECOGNISER
 from enface.faces.align import five_points
 from enface.faces.crop import Pyramid
-from enface.faces.eyes import EYE_POINTS
 from enface.faces.finder import Finder
 from enface.media.read import read_image
 from enface.recipes.likeness.losses import STAGES
 from enface.runs.presets import PRESETS
 from enface.zoo.models import Models
+
+_AROUND = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+_RING = np.column_stack([-np.cos(_AROUND), np.sin(_AROUND)])
+EYE = np.vstack([[10, 3] * _RING, [0, 0], 4 * _RING[::4]])
+"""Lids, and an iris between them."""
 
 
 def task_of(name, data):
@@ -96,7 +100,7 @@ def prepare(folder):
     names = ("points", "trusted", "matted", "box", "bounds", "source", "sitting")
     mean_head = finder.geometry.mean_head
     rest = {
-        "eyes": np.array([five_points(row[0])[:2, None].repeat(EYE_POINTS, 1) for row in rows]),
+        "eyes": np.array([five_points(row[0])[:2, None] + EYE for row in rows]),
         "person": np.array([row[-1] for row in rows]),
         "decoys": np.array([[1.0, 30, 30, 1, 0]]),
         "mean": mean_head.shape,

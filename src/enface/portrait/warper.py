@@ -22,6 +22,7 @@ from enface.portrait.compose import Composition
 from enface.portrait.drawing import USUAL, Drawing, Face, Style
 from enface.portrait.finish import off_backdrop
 from enface.portrait.gaze import redirected
+from enface.portrait.irises import repainted
 from enface.portrait.light import in_light_of, relit
 from enface.portrait.likeness import likened
 from enface.portrait.maps import WHOLE, Window
@@ -54,7 +55,7 @@ class Warper:
         self._models, self._mean_head, self._workers, self.style = models, mean_head, workers, style
         self.most_views = 1 if style.keep_pose else _MOST_VIEWS
         kinds = ["matte", "eyes", "portrait", "outline"]
-        kinds += ["light", "retouch", "likeness"] * style.retouch
+        kinds += ["light", "iris", "retouch", "likeness"] * style.retouch
         self.digest = " ".join(models[kind].digest for kind in kinds)
 
     def styled(self, style: Style) -> "Warper":
@@ -162,7 +163,10 @@ class Warper:
         image = relit(image, seen.light.kept, matte)
         landmarks = to_pixels(view.shape(seen.cutout.head)[:, :2], size)
         image = self._with_gaze(image, seen, landmarks, size / SPAN)
-        return Picture(image, matte, [*map(cv2.merge, origin)]).flipped(view.mirrored)
+        picture = Picture(image, matte, [*map(cv2.merge, origin)])
+        if self.style.retouch and self.style.gaze != "keep":
+            picture = repainted(self._models["iris"], picture, landmarks, seen.cutout.head)
+        return picture.flipped(view.mirrored)
 
     def _with_gaze(self, image: Pixels, seen: Seen, landmarks: Floats, scale: float) -> Pixels:
         head, gaze = seen.cutout.head, self.style.gaze

@@ -20,6 +20,9 @@ from enface.recipes.fusion.net import FusionNet
 from enface.recipes.geometry import settings as geometry
 from enface.recipes.geometry.losses import GeometryTask
 from enface.recipes.geometry.net import GeometryNet
+from enface.recipes.iris import settings as iris
+from enface.recipes.iris.losses import IrisTask
+from enface.recipes.iris.net import IrisNet
 from enface.recipes.light import settings as light
 from enface.recipes.light.losses import LightTask
 from enface.recipes.light.net import LightNet
@@ -91,6 +94,7 @@ PRESETS = {
     "matte": Preset(lambda _: MatteNet(), MatteTask, matte.SETTINGS, None),
     "light": Preset(lambda _: LightNet(), LightTask, light.SETTINGS, None),
     "eyes": Preset(lambda _: EyeNet(), EyeTask, eyes.SETTINGS, None),
+    "iris": Preset(lambda _: IrisNet(), IrisTask, iris.SETTINGS, None),
     "portrait": Preset(lambda _: PortraitNet(), PortraitTask, portrait.SETTINGS, _FINE_TUNING),
     "outline": Preset(lambda _: OutlineNet(), OutlineTask, outline.SETTINGS, None),
     "retouch": Preset(lambda _: RetouchNet(), RetouchTask, retouch.SETTINGS, None),

@@ -24,6 +24,7 @@ KINDS = (
     "matte",
     "light",
     "eyes",
+    "iris",
     "portrait",
     "outline",
     "retouch",

@@ -30,7 +30,7 @@ from enface.zoo.hub import digest_of
 from enface.zoo.models import SHIPPED, Models
 
 FIGURES, CUES, TABLE = "roughs.npy", "rough_cues.npy", "roughs.safetensors"
-DRAWN_BY = ("matte", "light", "eyes", "portrait", "outline", "fusion")
+DRAWN_BY = ("matte", "light", "eyes", "iris", "portrait", "outline", "fusion")
 KINDS = ("front", "turned", "pair", "lone", "set")
 """Frontal photos; those turned in 3D; side views with and without a frontal photo; and sets."""
 _FORMAT = "1"
