@@ -30,7 +30,8 @@ class IrisSamples(Samples):
 
     def __init__(self, data: Prepared, shares: Shares) -> None:
         self.data, weights = data, np.zeros(len(data.turn))
-        for index in np.flatnonzero(np.isfinite(data.eyes).all((1, 2, 3)) & (data.turn < _FRONTAL)):
+        usable = np.isfinite(data.eyes).all((1, 2, 3)) & (data.turn < _FRONTAL)
+        for index in np.flatnonzero(usable).tolist():
             eyes = [*map(Eye.of, data.eyes[index])]
             look = np.mean([eye.iris[0] - eye.middle[0] for eye in eyes]) / data.heads[index].scale
             weights[index] = _OFTEN if eyes[0].opening < _NARROW else abs(look) < _ASIDE

@@ -49,7 +49,7 @@ def garbled(crop: Pixels, eye: Eye, rng: Generator) -> Pixels:
         share = ramp(_X - edge, -1, 3) * ramp(_blob(eye.middle, (17, 5)), 0.1, 0.5)
         image += rng.uniform(0.5, 1) * share[..., None] * (beside - image)
     if has["smear"]:
-        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 2.2), sigmaY=0.3)
+        image[:] = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 2.2), sigmaY=0.3)
     result = cv2.convertScaleAbs(image.clip(0))
     return augment.sharpen(result, rng) if has["halo"] else result
 
