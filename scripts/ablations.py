@@ -19,7 +19,8 @@ SMALL = {"width": 0.125, "optimiser": "muon", "rate": 0.004, "momentum": 0.85, "
 def runs(folder, encoder, second):
     pft = SMALL | {"steps": 1000, "batch_size": 4, "encoder": [encoder]}
     pft |= {"adversarial": 0, "identity": 0.2}
-    sets = SMALL | {"steps": 300, "batch_size": 6, "views": "4"}
+    grid = SMALL | {"steps": 150, "batch_size": 6, "views": "4"}
+    sets = grid | {"steps": 400, "cut_out": True, "triplet": 0.25}
     vgg = {"loss_network": str(folder / "vgg" / "vgg-simplex.onnx")}
     no_features, no_gan = {"feature_matching": 0, "triplet": 0}, {"adversarial": 0}
     yield "pft-full", "pft-gan", pft
@@ -29,8 +30,8 @@ def runs(folder, encoder, second):
     yield "pft-two-encoders", "pft-gan", pft | {"encoder": [encoder, second]}
     yield "vgg", "vgg-simplex", {"width": 0.125, "steps": 500, "batch_size": 32, "features": 128}
     for eta, kappa, margin in itertools.product((0.1, 1), (0.01, 0.3), (0.3, 1)):
-        point = {"steps": 150, "triplet": eta, "adversarial": kappa, "margin": margin}
-        yield f"grid-{eta}-{kappa}-{margin}", "set-unet", sets | point
+        point = {"triplet": eta, "adversarial": kappa, "margin": margin}
+        yield f"grid-{eta}-{kappa}-{margin}", "set-unet", grid | point
     yield "set-no-attention", "set-unet", sets | no_features | no_gan | {"attention": False}
     yield "set-pixels", "set-unet", sets | no_features | no_gan
     yield "set-gan", "set-unet", sets | no_features
@@ -38,7 +39,6 @@ def runs(folder, encoder, second):
     yield "set-vgg-gan", "set-unet", sets | vgg
     yield "set-builtin", "set-unet", sets | no_gan
     yield "set-full", "set-unet", sets
-    yield "set-long", "set-unet", sets | {"width": 0.25, "steps": 700, "views": "1-5"}
 
 
 def main(data, folder, encoder, second, pattern=""):
