@@ -145,7 +145,7 @@ class Frontalizer:
     @property
     def set_fingerprint(self) -> str:
         """The same for sets and videos."""
-        parts = (self._models["fusion"], self._recogniser().session)
+        parts = (self._models["fusion"], self._models["likeness"], self._recogniser().session)
         return " ".join([self.fingerprint, *(part.digest for part in parts)])
 
     def detect(self, image: ImageSource) -> list[DetectedFace]:

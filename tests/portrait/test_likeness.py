@@ -15,13 +15,13 @@ from enface.faces.recogniser import Recogniser
 from enface.faces.recogniser_records import BUILTIN, choose
 from enface.media.read import read_image
 from enface.portrait.drawing import Face
-from enface.portrait.likeness import likened
+from enface.portrait.likeness import Identity, likened
 from enface.zoo.models import Models
 
 
 @pytest.fixture(scope="module")
-def network():
-    return Models()["likeness"]
+def models():
+    return Models()
 
 
 @pytest.fixture(scope="module")
@@ -32,36 +32,41 @@ def drawn(frontalizer):
 
 
 @pytest.mark.parametrize("photo", [SIDE, PROFILE])
-def test_another_recogniser_finds_the_portrait_closer_to_its_photo(network, drawn, photo):
+def test_another_recogniser_finds_the_portrait_closer_to_its_photo(models, drawn, photo):
     (face, sketch), critic = drawn[photo], Recogniser(choose(BUILTIN))
     person = critic.embed(face.photo, five_points(face.head.points))
-    drawings = (x.drawing(256, face.to_source) for x in (sketch, likened(network, sketch, [face])))
+    drawings = (
+        x.drawing(256, face.to_source) for x in (sketch, likened(sketch, Identity(models, [face])))
+    )
     before, after = (critic.embed(Pyramid(x.image), x.five) @ person for x in drawings)
     assert after > before + 0.02
 
 
 @pytest.mark.parametrize("photo", [SIDE, PROFILE])
-def test_features_move_by_millimetres_and_alike_on_both_sides(network, drawn, photo):
+def test_features_move_by_millimetres_and_alike_on_both_sides(models, drawn, photo):
     face, sketch = drawn[photo]
     still = sketch._replace(flow=np.zeros_like(sketch.flow))
-    flow = likened(network, still, [face]).flow
+    flow = likened(still, Identity(models, [face])).flow
     assert 0.01 < abs(flow).max() < 0.4
     np.testing.assert_allclose(flow, flow[:, ::-1] * [-1, 1], atol=0.01)
 
 
-def test_hair_and_shoulders_keep_their_pixels(network, drawn):
+def test_hair_and_shoulders_keep_their_pixels(models, drawn):
     face, sketch = drawn[SIDE]
-    figure = likened(network, sketch, [face]).figure
+    figure = likened(sketch, Identity(models, [face])).figure
     for rows in (np.s_[:30], np.s_[-20:]):
         np.testing.assert_array_equal(figure[rows], sketch.figure[rows])
 
 
 @settings(max_examples=8, deadline=None)
 @given(st.integers(0, 255), st.sampled_from([0, 255]))
-def test_a_blank_face_stays_blank(network, drawn, level, alpha):
+def test_a_blank_face_stays_blank(models, drawn, level, alpha):
     face, sketch = drawn[SIDE]
     blank = np.full_like(sketch.figure, (level, level, level, alpha))
-    assert difference(likened(network, sketch._replace(figure=blank), [face]).figure, blank) < 3
+    assert (
+        difference(likened(sketch._replace(figure=blank), Identity(models, [face])).figure, blank)
+        < 3
+    )
 
 
 def test_frontal_photos_are_nudged_as_a_set_but_not_alone_and_video_never(frontalizer, drawn):

@@ -33,8 +33,7 @@ def bends(heads: Sequence[Head]) -> tuple[Floats, Floats]:
     return common, np.stack(np.dsplit(shifts, len(heads)))
 
 
-def bent(image: Pixels, shifts: Floats) -> Pixels:
-    """A picture of the frontal frame, read at shifts (M x M x 2) in half frames."""
-    size = len(image)
-    at = to_pixels(frame(size) + SPAN / 2 * cv2.resize(shifts, (size, size)), size)
+def bent(image: Pixels, shifts: Floats, size: int) -> Pixels:
+    """A picture of the frontal frame at `size`, read at shifts (M x M x 2) in half frames."""
+    at = to_pixels(frame(size) + SPAN / 2 * cv2.resize(shifts, (size, size)), len(image))
     return cv2.remap(image, at, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)

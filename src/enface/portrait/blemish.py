@@ -32,6 +32,11 @@ def signs(seen: Seen, scene: Composition, window: Window) -> Floats:
     return np.array([turn**2, *(areas - [15, 2, 3]).clip(0), light * min(turn, 1)])
 
 
+def expected_defects(measures: Floats) -> float:
+    """How many, for the measures that `signs` gives."""
+    return float(measures @ _HAZARDS)
+
+
 def defect_chance(measures: Floats) -> float:
     """From 0 to 1, for the measures that `signs` gives."""
-    return float(1 - np.exp(-measures @ _HAZARDS))
+    return float(1 - np.exp(-expected_defects(measures)))

@@ -6,6 +6,8 @@ contrast. The changes are smooth and alike on both sides, so they can neither dr
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -15,10 +17,10 @@ from enface.faces.align import TIGHT, five_points
 from enface.faces.recogniser import unit
 from enface.portrait.drawing import Face
 from enface.portrait.finish import on_backdrop
-from enface.portrait.maps import Window, ramp, shifted
+from enface.portrait.maps import FRAME, Window, ramp, shifted
 from enface.portrait.retouch import CANVAS, CUE_SIDE, SIDE, Retouch
 from enface.portrait.sketch import Sketch, resized
-from enface.zoo.models import Network
+from enface.zoo.models import Models
 
 _SIDE, _WIDTH = TIGHT.side, 256
 _MOST_STEPS, _STRIDE = 5, 0.33
@@ -34,15 +36,41 @@ _ENOUGH = 5
 _FLAT = 1e-6
 
 
-def likened(network: Network, sketch: Sketch, faces: Sequence[Face]) -> Sketch:
-    """The portrait, made more like the person of these photos."""
-    wanted, window = _person(network, faces), _aligned(five_points(sketch.shape))
-    size = min(len(sketch.figure), round(4 / 3 * _SIDE * sketch.window.span / window.span))
-    figure = window.read(resized(sketch.figure, size), _SIDE, sketch.window)
-    face = on_backdrop(figure)[0].astype(np.float32)
+@dataclass(frozen=True)
+class Identity:
+    """The person of some photos, as the likeness network sees them once it is asked."""
+
+    models: Models
+    faces: Sequence[Face]
+
+    @cached_property
+    def embedding(self) -> Floats:
+        """1 x 256: the photos' mean. A turned or small face counts for less."""
+        total = np.zeros((1, _WIDTH), np.float32)
+        for photo, head, _ in self.faces:
+            crop = TIGHT.crop(photo, five_points(head.points))
+            weight = max(np.cos(np.radians(0.9 * head.turn)), 0.1) * min(head.scale, _ENOUGH)
+            for shown in (crop, crop[:, ::-1]):
+                total += weight * self._embedded(shown)
+        return unit(total)
+
+    def likeness(self, portrait: Pixels, shape: Floats) -> float:
+        """The cosine to a portrait of the frontal frame, whose landmarks are `shape`."""
+        face = _crop(portrait, FRAME, _aligned(five_points(shape)))
+        return float(np.vdot(self._embedded(face), self.embedding))
+
+    def _embedded(self, face: Pixels) -> Floats:
+        return self.models["likeness"](_planes(face), np.zeros((0, _WIDTH), np.float32))[0]
+
+
+def likened(sketch: Sketch, person: Identity) -> Sketch:
+    """The portrait, made more like the person."""
+    network, wanted = person.models["likeness"], person.embedding
+    window = _aligned(five_points(sketch.shape))
+    face = on_backdrop(_crop(sketch.figure, sketch.window, window))[0].astype(np.float32)
     detail = face - cv2.GaussianBlur(face, (0, 0), _DETAIL)
     maps = np.zeros((_SIDE, _SIDE, len(_CHANGES)), np.float32)
-    for step in range(min(1 + len(faces) + sketch.lead.is_profile, _MOST_STEPS)):
+    for step in range(min(1 + len(person.faces) + sketch.lead.is_profile, _MOST_STEPS)):
         flow, gain, paint = _changes(maps, detail, window)
         now = shifted(face, flow, window) * gain[..., None] + paint
         # The network errs otherwise on a mirror image, so every second step shows it one.
@@ -54,17 +82,6 @@ def likened(network: Network, sketch: Sketch, faces: Sequence[Face]) -> Sketch:
     gain, paint = (CANVAS.read(x, SIDE, window) for x in (gain, paint))
     flow, whole = CANVAS.read(flow, CUE_SIDE, window), np.ones_like(gain)
     return sketch.retouched(Retouch(flow, gain, paint, painted=0 * whole, kept=whole))
-
-
-def _person(network: Network, faces: Sequence[Face]) -> Floats:
-    """1 x 256: the photos' mean embedding. A turned or small face counts for less."""
-    total = np.zeros((1, _WIDTH), np.float32)
-    for photo, head, _ in faces:
-        crop = TIGHT.crop(photo, five_points(head.points))
-        weight = max(np.cos(np.radians(0.9 * head.turn)), 0.1) * min(head.scale, _ENOUGH)
-        for shown in (crop, crop[:, ::-1]):
-            total += weight * network(_planes(shown), total[:0])[0]
-    return unit(total)
 
 
 def _slopes(gradient: Floats, face: Floats, detail: Floats, window: Window) -> Floats:
@@ -92,6 +109,11 @@ def _aligned(five: Floats) -> Window:
     """The network's crop, for a frontal face with these five points in head space."""
     zoom = float(np.linalg.norm(TIGHT.matrix(five)[0, :2]))
     return Window(five[:, 1].mean() - (np.mean(TIGHT.points, 0)[1] + 0.5) / zoom, _SIDE / zoom)
+
+
+def _crop(image: Pixels, of: Window, window: Window) -> Pixels:
+    size = min(len(image), round(4 / 3 * _SIDE * of.span / window.span))
+    return window.read(resized(image, size), _SIDE, of)
 
 
 def _changes(maps: Floats, detail: Floats, window: Window) -> tuple[Floats, Floats, Floats]:

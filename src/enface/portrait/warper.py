@@ -1,7 +1,7 @@
 """The shipped generator. It moves the photos' own pixels, and paints only what they hide."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -17,19 +17,20 @@ from enface.matting.cutout import Cutout
 from enface.matting.network import segment
 from enface.pool import in_order
 from enface.portrait import framing
-from enface.portrait.bend import bends, bent
 from enface.portrait.compose import Composition
 from enface.portrait.drawing import USUAL, Drawing, Face, Style
 from enface.portrait.finish import off_backdrop
+from enface.portrait.fusion import Frontal, fused
 from enface.portrait.gaze import redirected
 from enface.portrait.irises import repainted
-from enface.portrait.light import in_light_of, relit
-from enface.portrait.likeness import likened
+from enface.portrait.lead import worth
+from enface.portrait.light import relit
+from enface.portrait.likeness import Identity, likened
 from enface.portrait.maps import WHOLE, Window
+from enface.portrait.monochrome import toned
 from enface.portrait.outline import Draft, Outline
 from enface.portrait.profile import profile_draft
 from enface.portrait.projection import WORK
-from enface.portrait.regions import FEATURES
 from enface.portrait.retouch import LEAST_TURN, Retouch
 from enface.portrait.seen import Seen
 from enface.portrait.sketch import Picture, Sketch, resized
@@ -62,28 +63,34 @@ class Warper:
         return Warper(self._models, self._mean_head, self._workers, style)
 
     def draw(self, faces: Sequence[Face], size: int) -> Drawing:
-        """The first face leads: the portrait has its expression, hair and clothes."""
+        """The best face comes first. One leads, and gives the expression, hair and clothes."""
         # A frontal view hides nothing, and turned ones would only blur it.
         most = _FRONTAL if faces[0].head.turn < _FRONTAL else math.inf
         used = np.array([face.head.turn < most for face in faces])
         faces = [face.trimmed(self.style.detail(size)) for face in compress(faces, used)]
-        sketch = self.sketch(faces, size)
+        person = Identity(self._models, faces)
+        sketch = self.sketch(faces, size, person)
         if self.style.retouch and sketch.origins:
             if is_turned := sketch.lead.cutout.head.turn > LEAST_TURN:
                 sketch = sketch.retouched(Retouch.of(self._models["retouch"], sketch.rough()))
             # Its steps would differ from frame to frame of a video.
             if (is_turned or len(faces) > 1) and not self.style.steady:
-                sketch = likened(self._models["likeness"], sketch, faces)
+                sketch = likened(sketch, person)
+        sketch = sketch._replace(figure=toned(sketch.figure, sketch.lead.cutout))
         return sketch.drawing(size, faces[0].to_source).among(used)
 
-    def sketch(self, faces: Sequence[Face], size: int) -> Sketch:
-        """The portrait before it is retouched, at `size` or more."""
+    def sketch(self, faces: Sequence[Face], size: int, person: Identity | None = None) -> Sketch:
+        """The portrait before it is retouched, at `size` or more.
+
+        The faces' `person` serves to choose the leading one. Without it, the first leads.
+        """
         views = list(in_order(self._see, faces, min(self._workers, len(faces))))
-        lead, scene = views[0], Composition(views[0])
+        leader, frontal = self._led(views, size, person)
+        scene = Composition(lead := views[leader])
         head, mirrored = lead.cutout.head, lead.projection.mirrored
         if lead.is_profile:
             window, work, frame = self._window(size, *framing.profile_maps(lead.projection))
-            picture, shape, shares = self._frontal(views, frame)
+            picture, shape, shares = frontal(frame)
             picture = picture.flipped(mirrored)
             outline = self._outline(profile_draft(lead, picture.image, picture.matte))
             image, matte, origins = picture.within(window, work)
@@ -95,9 +102,9 @@ class Warper:
                 shape, shares = head.shape[:, :2], np.ones(1)
                 figure, origins = self._unturned(lead, scene, window, work)
             else:
-                picture, shape, shares = self._frontal(views, frame)
+                picture, shape, shares = frontal(frame)
                 face = picture.within(window, work).flipped(mirrored)
-                figure, origins = _surrounded(face, scene, window)
+                figure, origins = _surrounded(face, scene, window, leader)
         unpainted = window.read(1 - outline.painted, WORK, WHOLE)[..., None]
         figure = outline.finished(figure, window, head.scale, lead.is_profile)
         origins = [unpainted * x for x in origins]
@@ -131,29 +138,27 @@ class Warper:
         figure[..., :3] = self._with_gaze(colour, seen, landmarks, size / window.span)
         return figure, [np.full((WORK, WORK, 2), (1, 0), np.float32)]
 
-    def _frontal(self, views: Sequence[Seen], size: int) -> tuple[Picture, Floats, Floats]:
-        """The networks' portrait of the frontal frame, its landmarks, and each view's share."""
-        workers = min(self._workers, len(views))
-        own = list(in_order(partial(self._turned, size), views, workers))
+    def _led(
+        self, views: Sequence[Seen], size: int, person: Identity | None
+    ) -> tuple[int, Callable[[int], Frontal]]:
+        """The leading view's number, and what draws the frontal frame at a size."""
         if len(views) == 1:
-            return own[0], views[0].cutout.head.shape[:, :2], np.ones(1)
-        shape, shifts = bends([seen.cutout.head for seen in views])
-        portraits = np.stack([*map(bent, (np.dstack(picture[:2]) for picture in own), shifts)])
-        cues = np.stack([cv2.flip(v.cues, 1) if v.mirrored else v.cues for _, v, _ in views])
-        small = np.stack([*map(resized, portraits)])
-        image, matte, weights = self._models["fusion"](portraits, small, cues)
-        if not views[0].is_profile:  # The face has to match the first view's forehead and neck.
-            image = in_light_of(image, own[0].image, matte)
-        origins = [
-            bent(origin, shift).clip(0, 1) * cv2.resize(weight, (WORK, WORK))[..., None]
-            for picture, shift, weight in zip(own, shifts, weights, strict=True)
-            for origin in picture.origins
-        ]
-        return (
-            Picture(image, matte, origins),
-            shape,
-            weights[FEATURES.at(weights.shape[-1])].mean((1, 2)),
-        )
+            shape = views[0].cutout.head.shape[:, :2]
+            return 0, lambda side: Frontal(self._turned(side, views[0]), shape, np.ones(1))
+        detail, workers = self.style.detail(size), min(self._workers, len(views))
+
+        def turned(at: int) -> tuple[Picture, float]:
+            head = (seen := views[at]).cutout.head
+            side = min(round(SPAN * max(detail, head.scale)), _LARGEST_FRAME)
+            image, *_ = picture = self._turned(side, seen)
+            if person is None:
+                return picture, -at
+            likeness = person.likeness(image, head.shape[:, :2])
+            return picture, worth(person.faces[at], seen, image, likeness, detail)
+
+        own, worths = zip(*in_order(turned, range(len(views)), workers), strict=True)
+        lead = int(np.argmax(worths))
+        return lead, partial(fused, self._models["fusion"], views, own, lead)
 
     def _turned(self, size: int, seen: Seen) -> Picture:
         """One view's portrait of the frontal frame."""
@@ -176,8 +181,8 @@ class Warper:
         return redirected(image, eyes, scale, abs(head.angles[0]), head.angles[1], gaze)
 
 
-def _surrounded(face: Picture, scene: Composition, window: Window) -> Figure:
-    """A picture's face among the photo's own hair and body."""
+def _surrounded(face: Picture, scene: Composition, window: Window, lead: int) -> Figure:
+    """A picture's face among the hair and body of view number `lead`."""
     share, around = scene.origin(window, WORK)
-    origins = [share * x + (1 - share) * around * (at == 0) for at, x in enumerate(face.origins)]
+    origins = [share * x + (1 - share) * around * (at == lead) for at, x in enumerate(face.origins)]
     return scene.with_face(window, face.image, face.matte), origins
