@@ -11,7 +11,7 @@ from enface.faces.quality import SHARP
 _NEAR = np.radians(14)
 """Views closer than about this show the same parts of a face."""
 _LEAD = 30
-"""Degrees of turn that cost the first view, whose head the portrait has, most of its worth."""
+"""Degrees of turn that cost the first pick most of its worth."""
 _BLURRED = 0.75
 """A view is blurred below this share of the sharpness of one that shows as much of the face."""
 
