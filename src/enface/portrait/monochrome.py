@@ -7,7 +7,7 @@ from enface.arrays import Pixels
 from enface.matting.cutout import Cutout
 
 _SIDE, _BIN = 96, 16
-_STRAY, _MOST_STRAYS = 5, 0.003
+_STRAY, _MOST_STRAYS = 8.5, 0.003
 """Levels by which a pixel of such a photo may leave its tone, and the share that may go further."""
 _LEVELS = np.arange(256)
 
