@@ -14,6 +14,7 @@ from enface.portrait.reconcile import reconciled
 
 EYES, HAIR = np.s_[105:135], np.s_[:45]
 """Rows of a portrait of the frontal frame at 256 px."""
+CHEEKS, MOUTH = np.s_[145:162, 90:166], np.s_[174:183, 114:142]
 
 
 def on_another_day(image, seed=0):
@@ -81,12 +82,13 @@ def test_one_sitting_in_other_light_is_left_to_the_network(figure):
 
 @settings(max_examples=8)
 @given(st.integers(0, 99), st.sampled_from([np.s_[85:120], np.s_[136:171]]))
-def test_another_day_adds_its_skin_but_not_its_hair_or_a_lens(figure, seed, lens):
+def test_another_day_adds_its_skin_but_not_its_hair_mouth_or_lens(figure, seed, lens):
     other = figure.copy()
     other[..., :3] = on_another_day(figure[..., :3], seed)
     other[HAIR, :, :3], other[EYES, lens, :3] = (200, 0, 0), 0
     portrait, kept = reconciled(figure, other)
     np.testing.assert_array_equal(portrait[HAIR], figure[HAIR])
     assert difference(portrait[112:128, 92:164:56], figure[112:128, 92:164:56]) < 3
-    assert difference(portrait[150:190, 100:156], figure[150:190, 100:156]) > 5
+    assert difference(portrait[CHEEKS], figure[CHEEKS]) > 5
+    assert difference(portrait[MOUTH], figure[MOUTH]) < 1
     np.testing.assert_allclose(kept, kept[:, ::-1], atol=1e-4)
