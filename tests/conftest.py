@@ -1,11 +1,13 @@
 import json
 import os
+import sys
 from fractions import Fraction
 from pathlib import Path
 from unittest import mock
 
 import av
 import numpy as np
+import onnxruntime
 import pytest
 from hypothesis import settings
 from PIL import Image, ImageOps
@@ -28,6 +30,7 @@ SHARED = Path(__file__).parents[2] / "shared"
 needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="needs the data sets and teachers in ../shared"
 )
+_MADE = {}
 
 
 def command(*arguments):
@@ -100,6 +103,29 @@ def difference(a, b):
 def face_difference(a, b):
     """The same between the faces of two portraits."""
     return difference(*(portrait.image.crop((80, 96, 176, 208)) for portrait in (a, b)))
+
+
+def _once(function, key):
+    def call(*arguments):
+        if (name := (function, os.getpid(), key(*arguments))) not in _MADE:
+            _MADE[name] = function(*arguments)
+        return _MADE[name]
+
+    return call
+
+
+def _session_key(file, options=None, providers=()):
+    return file, options and options.intra_op_num_threads, *providers
+
+
+@pytest.fixture(autouse=True)
+def shared_networks(monkeypatch):
+    """Opening and tracing networks would take half of the tests' time, so each is done once."""
+    opened = _once(onnxruntime.InferenceSession, _session_key)
+    monkeypatch.setattr(onnxruntime, "InferenceSession", opened)
+    if loop := sys.modules.get("enface.training.loop"):
+        traced = _once(loop.traced, lambda net: (repr(net), *net.notes().values()))
+        monkeypatch.setattr(loop, "traced", traced)
 
 
 @pytest.fixture(scope="session")

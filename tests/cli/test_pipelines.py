@@ -224,7 +224,8 @@ def test_the_data_loader_recipe(recipe):
     assert sorted(shapes) == ["1 3 112 112", "2 3 112 112"]
 
 
-def test_a_forked_worker_outlives_its_parents_networks():
+def test_a_forked_worker_outlives_its_parents_networks(monkeypatch):
+    monkeypatch.undo()  # A shared network would never be freed.
     networks = [Session(SHIPPED / "eyes.onnx", threads=4)]
     worker = multiprocessing.get_context("fork").Process(target=networks.clear, daemon=True)
     worker.start()

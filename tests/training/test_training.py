@@ -38,7 +38,7 @@ from enface.nets.onnx_module import OnnxModule
 from enface.recipes.retouch import roughs
 from enface.training import loop
 from enface.training.echo import echoed
-from enface.training.export import load_weights
+from enface.training.export import export, load_weights, traced
 from enface.training.losses import adversarial
 from enface.training.optimiser import Optimiser
 from enface.training.settings import Settings
@@ -137,11 +137,13 @@ def test_a_guided_block_learns_alone(data, guided):
     assert all((weight.grad is None) == guided for weight in task.net.blocks.parameters())
 
 
-def test_training_learns_and_resumes_exactly(data, tmp_path):
+def test_training_learns_and_resumes_exactly(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_REPORT_STEPS", 30)
+
     def run(folder, report):
         torch.manual_seed(0)
         task = task_of("detector", data)
-        settings = Settings(steps=100, batch_size=4, rate=0.004, save_steps=50)
+        settings = Settings(steps=60, batch_size=4, rate=0.004, save_steps=30)
         loop.train(task, settings, folder, report)
         return task.state_dict()
 
@@ -153,9 +155,20 @@ def test_training_learns_and_resumes_exactly(data, tmp_path):
         run(tmp_path / "parts", interrupt)
     records = []
     torch.testing.assert_close(run(tmp_path / "parts", records.append), whole, rtol=0, atol=0)
-    assert records[0] == {"resumed at step": 50}
+    assert records[0] == {"resumed at step": 30}
     early, late = map(json.loads, (tmp_path / "whole" / "detector.jsonl").read_text().splitlines())
     assert late["score"] < 0.7 * early["score"]
+
+
+def test_one_trace_serves_for_other_weights(data, tmp_path):
+    net = task_of("eyes", data).net
+    trace = traced(net)
+    load_weights(net, SHIPPED / "eyes.onnx")
+    export(net, tmp_path / "again.onnx", trace=trace)
+    (example, _), *_ = net.example().values()
+    eyes = np.random.default_rng(0).uniform(0, 255, example.shape).astype(example.numpy().dtype)
+    again, shipped = (Models(x)["eyes"](eyes) for x in (tmp_path / "again.onnx", None))
+    np.testing.assert_allclose(again[0], shipped[0], atol=1e-4)
 
 
 def test_a_run_stops_in_time_and_goes_on(data, tmp_path):

@@ -21,11 +21,35 @@ from enface.zoo.models import FORMAT, FORMAT_KEY, KIND_KEY
 _HALF = ".half"
 
 
-def export(net: Net, path: Path, half: bool = True, notes: dict[str, str] | None = None) -> None:
+def export(
+    net: Net,
+    path: Path,
+    half: bool = True,
+    notes: dict[str, str] | None = None,
+    trace: onnx.ModelProto | None = None,
+) -> None:
     """Write `net` with its weights under their own names, so that `load_weights` can resume it.
 
-    `half` stores kernels in 16 bits. ONNX Runtime widens them on load.
+    `half` stores kernels in 16 bits. ONNX Runtime widens them on load. Tracing takes seconds, so a
+    run gives the `trace` that it made at its first export.
     """
+    model, weights = copy.deepcopy(trace or traced(net)), net.state_dict()
+    for tensor in model.graph.initializer:
+        if tensor.name in weights:
+            tensor.CopyFrom(
+                numpy_helper.from_array(weights[tensor.name].cpu().numpy(), tensor.name)
+            )
+    if half:
+        halve_kernels(model.graph)
+    helper.set_model_props(
+        model, {FORMAT_KEY: FORMAT, KIND_KEY: net.kind, **net.notes(), **(notes or {})}
+    )
+    with atomic(path) as partial:
+        partial.write_bytes(model.SerializeToString())
+
+
+def traced(net: Net) -> onnx.ModelProto:
+    """The network's graph. No weight is folded into a constant, so it serves for other weights."""
     net = copy.deepcopy(net).cpu().eval().to(memory_format=torch.contiguous_format)
     inputs = net.example()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -41,7 +65,7 @@ def export(net: Net, path: Path, half: bool = True, notes: dict[str, str] | None
             verbose=False,
         )
     if program is None:
-        raise ModelError(f"{path}: the network could not be exported")
+        raise ModelError(f"the {net.kind} network could not be exported")
     weights = net.state_dict()
     onnxscript.optimizer.inline(program.model)
     onnxscript.optimizer.fold_constants(
@@ -53,13 +77,7 @@ def export(net: Net, path: Path, half: bool = True, notes: dict[str, str] | None
     onnxscript.optimizer.remove_unused_nodes(program.model)
     model = program.model_proto
     forget_sources(model.graph)
-    if half:
-        halve_kernels(model.graph)
-    helper.set_model_props(
-        model, {FORMAT_KEY: FORMAT, KIND_KEY: net.kind, **net.notes(), **(notes or {})}
-    )
-    with atomic(path) as partial:
-        partial.write_bytes(model.SerializeToString())
+    return model
 
 
 def load_weights(net: Net, path: Path) -> None:

@@ -4,9 +4,9 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
@@ -15,9 +15,10 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 
 from enface.errors import DataError
+from enface.nets.base import Net
 from enface.training import checkpoint
 from enface.training.echo import echoed
-from enface.training.export import export
+from enface.training.export import export, traced
 from enface.training.journal import Journal, Report
 from enface.training.optimiser import Optimiser
 from enface.training.replay import Replayed
@@ -73,12 +74,13 @@ def train(
     optimiser = Optimiser(task, (settings.momentum, 0.99), settings.optimiser == "muon", bf16)
     decay = 1 - 1 / min(200, 1 + settings.steps / 20)
     average = AveragedModel(task.net, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
+    averaged = cast(Net, average.module)
     parts: dict[str, Any] = {"task": task, "optimiser": optimiser, "average": average.eval()}
     path, start = run / f"{name}.checkpoint", 0
     if path.exists():
         with checkpoint.opened(path) as state:
             checkpoint.restore(state, task, optimiser)
-            checkpoint.load_average(state, average.module)  # type: ignore[arg-type]
+            checkpoint.load_average(state, averaged)
             average.n_averaged.copy_(state["average"]["n_averaged"])
             start = int(state["step"])
     model = accelerator.prepare(task)
@@ -93,13 +95,15 @@ def train(
 
     learn = Replayed(gradients, task.parameters()) if settings.cuda_graph and on_gpu else gradients
 
+    trace = cache(partial(traced, averaged))
+
     def save(step: int, exporting: bool) -> None:
         state = {key: part.state_dict() for key, part in parts.items()}
         own = (notes or {}) | {STEPS_KEY: str(step)}
         dumped = settings.model_dump(mode="json")
         checkpoint.save(path, {"step": step, "settings": dumped, "notes": own, **state})
         if exporting:
-            export(average.module, run / f"{name}.onnx", notes=own)  # type: ignore[arg-type]
+            export(averaged, run / f"{name}.onnx", notes=own, trace=trace())
 
     size, processes = settings.batch_size, accelerator.num_processes
     first = start * size * processes + accelerator.process_index
@@ -149,7 +153,7 @@ def train(
             if saving or step % _REPORT_STEPS == 0 or now - journal.written > _REPORT_SECONDS:
                 shown = saving or step % _PICTURE_STEPS == 0
                 with torch.no_grad(), autocast():
-                    pictures = task.pictures(average.module, batch) if shown else []
+                    pictures = task.pictures(averaged, batch) if shown else []
                 journal.write(step, pictures, scores)
             if last:
                 break
