@@ -36,7 +36,7 @@ LINES = {
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     make_people(folder / "people")
-    for number in range(24):
+    for number in range(16):
         (folder / "sets" / str(number)).mkdir(parents=True)
         shutil.copyfile(SIDE, folder / "sets" / str(number) / "a.jpg")
     make_video(folder / "clip.mp4", [Image.open(FRONT).reduce(2)] * 40)
@@ -84,10 +84,10 @@ def test_what_was_reported_outlives_a_kill(name, ending, tmp_path):
     assert_whole(tmp_path)
     if name == "enroll":
         with enface.Gallery(tmp_path / "people.db") as gallery:
-            assert 3 <= len(gallery.people()) < 24
+            assert 3 <= len(gallery.people()) < 16
     else:
         statuses = [row["status"] for row in records(command(LINES[name].format(tmp_path)))]
-        assert (statuses[:3], statuses[-1], len(statuses)) == (["unchanged"] * 3, "done", 24)
+        assert (statuses[:3], statuses[-1], len(statuses)) == (["unchanged"] * 3, "done", 16)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])

@@ -1,6 +1,6 @@
 """One person cut out of a photo, in the photo's own frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -10,7 +10,9 @@ from enface.arrays import Floats, Pixels
 from enface.faces.crop import Pyramid, transform
 from enface.faces.head import Head
 from enface.matting.edges import cut_out
-from enface.matting.network import HAIR, MATTE_SIDE, MATTE_SPAN, matte_placement
+from enface.matting.network import HAIR, MATTE_SIDE, MATTE_SPAN, matte_placement, segment
+from enface.matting.padding import NONE, Padding
+from enface.zoo.models import Network
 
 _BAND = 0.45
 """Centimetres by which the matte network may miss an edge."""
@@ -31,6 +33,14 @@ class Cutout:
     """What `matting.network.segment` gives for the head."""
     to_parts: Floats
     """2 x 3: from the photo to those maps."""
+    padding: Padding = NONE
+
+    @classmethod
+    def found(cls, network: Network, photo: Pyramid, head: Head) -> "Cutout":
+        """By the matte network, in a photo that may be padded."""
+        padding = Padding.of(photo.whole)
+        parts = segment(network, photo, head, padding)
+        return replace(cls.of(padding.run_on(photo.whole), head, parts), padding=padding)
 
     @classmethod
     def of(cls, photo: Pixels, head: Head, parts: Floats) -> "Cutout":

@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.faces.crop import Pyramid, transform
+from enface.faces.crop import OUTSIDE, Pyramid, transform
 from enface.faces.head import SKULL_CENTRE, Head, Placement
 from enface.matting.doubt import settled
+from enface.matting.padding import NONE, Padding, places
 from enface.zoo.models import Network
 
 MATTE_SIDE, MATTE_SPAN = 160, 46.0
@@ -36,7 +37,7 @@ def box_mask(box: Floats, matrix: Floats, size: int) -> Pixels:
     return cv2.fillConvexPoly(mask, np.round(corners).astype(np.int32), 255)
 
 
-def segment(network: Network, photo: Pyramid, head: Head) -> Floats:
+def segment(network: Network, photo: Pyramid, head: Head, padding: Padding = NONE) -> Floats:
     """The shares of this person's hair, skin and clothes in the crop of `matte_placement`.
 
     160 x 160 x 3, in 0..1. They sum to the matte. The crop is read plain and mirrored.
@@ -44,10 +45,13 @@ def segment(network: Network, photo: Pyramid, head: Head) -> Floats:
     matrix = matte_placement(head).crop(MATTE_SIDE, MATTE_SPAN)
     width, height = photo.size
     inside = box_mask(np.array([0, 0, width - 1, height - 1]), matrix, MATTE_SIDE)
+    colours = photo.crop(matrix, MATTE_SIDE)
+    at = cv2.transform(places(MATTE_SIDE, MATTE_SIDE), cv2.invertAffineTransform(matrix))
+    padded = padding.covers(at)
+    colours[padded], inside[padded] = OUTSIDE[:3], 0
     head = head.moved(matrix)
     points = head.points
     face = face_mask(points, MATTE_SIDE)
-    colours = photo.crop(matrix, MATTE_SIDE)
     crop = cv2.merge([colours, inside, face])
     plain, mirrored = (network(x[None])[0][0, 1:] for x in (crop, cv2.flip(crop, 1)))
     parts = cv2.merge(list((plain + mirrored[..., ::-1]) / 2))
@@ -59,7 +63,11 @@ def segment(network: Network, photo: Pyramid, head: Head) -> Floats:
     skull = face_mask(head.project(_INNER_SKULL), MATTE_SIDE) / np.float32(255)
     kept = settled(np.maximum(person, skull), colours, inside)
     wanted = np.maximum(kept * _joined(kept, core, inside), core / np.float32(255))
-    return parts * (wanted / (person + 1e-6))[..., None]
+    parts *= (wanted / (person + 1e-6))[..., None]
+    if padded.any():
+        nearest = cv2.transform(padding.nearest(at, 1), matrix)
+        parts[padded] = cv2.remap(parts, nearest, None, cv2.INTER_LINEAR)[padded]
+    return parts
 
 
 def _joined(person: Floats, core: Pixels, inside: Pixels) -> Pixels:

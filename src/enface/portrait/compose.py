@@ -31,6 +31,7 @@ class Composition:
         self.person = cv2.transform(self.parts, np.ones((1, 3)))
         self._corner = np.array(seen.cutout.photo.shape[1::-1], np.float32) - 1
         inside = cv2.inRange(self.surround.grid, -np.full(2, 0.5), self._corner + np.full(2, 0.5))
+        inside[seen.cutout.padding.covers(self.surround.grid)] = 0
         # The face is laid on top, and has a map of its own.
         shown = WHOLE.read(np.ascontiguousarray(seen.projection.cues[..., 2]), WIDE)
         on_face = self.surround.beyond_face < 0.3

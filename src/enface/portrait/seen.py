@@ -22,6 +22,7 @@ class Seen(NamedTuple):
     @classmethod
     def of(cls, cutout: Cutout, mean_head: MeanHead) -> "Seen":
         view = Projection.of(cutout.head, mean_head, *cutout.photo.shape[:2])
+        view.cues[cutout.padding.covers(view.grid), 2] = 0
         parts = cutout.parts_at(view.grid)
         view = view.matted(parts)
         skin = well_seen(view.cues) * parts[..., SKIN]

@@ -128,7 +128,7 @@ def _stretched_down(grid: Floats, cutout: Cutout, roll: float) -> Floats:
     """Where the photo ends a little below the chin, the neck and collar are drawn out."""
     down = cutout.head.scale * rotation(roll=roll)[:2, 1].astype(np.float32)
     inside = grid.clip(0, np.array(cutout.photo.shape[1::-1], np.float32) - 1)
-    y = wide_frame()[1]
+    inside, y = cutout.padding.nearest(inside), wide_frame()[1]
     lacking = ((grid - inside) @ down)[abs(y[:, 0] - 15).argmin()] / cutout.head.scale**2
     lacking = float(np.clip(lacking[abs(wide_frame()[0][0]) < 7].mean(), 0, 2))
     return grid - (lacking * (y - 10).clip(0, 12) / 5)[..., None] * down

@@ -14,7 +14,6 @@ from enface.faces.crop import transform
 from enface.faces.eyes import find_eyes
 from enface.faces.surface import SPAN, MeanHead, to_pixels
 from enface.matting.cutout import Cutout
-from enface.matting.network import segment
 from enface.pool import in_order
 from enface.portrait import framing
 from enface.portrait.compose import Composition
@@ -125,8 +124,7 @@ class Warper:
 
     def _see(self, face: Face) -> Seen:
         photo, head, _ = face
-        parts = segment(self._models["matte"], photo, head)
-        cutout = Cutout.of(photo.whole, head, parts)
+        cutout = Cutout.found(self._models["matte"], photo, head)
         seen = Seen.of(replace(cutout, head=head.eased(self.style.keep_pose)), self._mean_head)
         return softened(self._models["light"], seen) if self.style.retouch else seen
 
