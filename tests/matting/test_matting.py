@@ -146,7 +146,7 @@ def test_a_bystander_is_left_out(frontalizer):
     assert difference(together.layers.matte, alone.layers.matte) < 4
 
 
-def test_black_padding_is_background(frontalizer):
+def test_black_padding_is_no_part_of_the_person(frontalizer):
     photo = Image.open(FRONT)
     padded = ImageOps.expand(photo.crop((90, 40, 422, 512)), (90, 40, 90, 0), "black")
     mattes = [frontalizer.frontalize(x).layers.matte[:200] for x in (padded, photo)]

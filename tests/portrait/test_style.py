@@ -69,6 +69,14 @@ def test_a_cut_off_head_is_framed_as_cut_and_not_invented(frontalizer):
     np.testing.assert_allclose(fixed.drawing.five, whole.drawing.five, atol=3)
 
 
+@given(st.floats(-7, -2))
+def test_a_close_up_that_cuts_the_forehead_ends_near_the_chin(cut):
+    x, y = wide_frame()
+    window = fitted("head", np.float32(abs(x) < 8), np.float32(y < cut))
+    assert window.top <= -5
+    assert 11 <= window.top + window.span < 12.5
+
+
 def test_an_aligned_frontal_crop_keeps_its_sharpness(frontalizer):
     crop = in_arcface_crop(FRONT)
     again = np.asarray(frontalizer.frontalize(crop).finished(crop="arcface").image)
