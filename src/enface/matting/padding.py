@@ -82,7 +82,7 @@ def _edge(photo: Pixels, lit: Pixels, start: Floats, end: Floats) -> Floats | No
     along = (end - start) / length
     normal = np.array([along[1], -along[0]])
     line = start + np.arange(-corner.sum(), corner.sum())[:, None] * along
-    line = line[((line + 3 * normal >= 0) & (line + 3 * normal <= corner)).all(1)]
+    line = line[((line + normal >= 0) & (line + normal <= corner)).all(1)]
 
     def read(image: Pixels, depth: float) -> Pixels:
         x, y = (line - depth * normal).clip(0, corner).round().astype(int).T
