@@ -73,7 +73,7 @@ def test_a_cut_off_head_is_framed_as_cut_and_not_invented(frontalizer):
 def test_a_close_up_that_cuts_the_forehead_ends_near_the_chin(cut):
     x, y = wide_frame()
     window = fitted("head", np.float32(abs(x) < 8), np.float32(y < cut))
-    assert window.top <= -5
+    assert window.top <= -4
     assert 11 <= window.top + window.span < 12.5
 
 

@@ -9,7 +9,7 @@ from enface.portrait.projection import Projection
 
 FRAMINGS = {"head": FRAME, "face": Window(-6.9, 18.5), "shoulders": Window(-18, 42), "fixed": FRAME}
 """Each one's usual window. `head` and `shoulders` are fitted to the person and the photo."""
-_BROW, _CHIN = -5.0, 11.0
+_BROW, _CHIN = -4.0, 11.0
 """Every window holds what lies between these heights."""
 
 
@@ -38,9 +38,8 @@ def fitted(framing: str, person: Floats, missing: Floats) -> Window:
     headroom = y[hair].min(initial=0) - tops
     # A close-up that cuts the forehead ends at the chin, or its eyes would sit at the top edge.
     neck = np.interp(tops, (-12, -6), (FRAME.top + FRAME.span, _CHIN + 0.5)) - tops - spans
-    cost += (
-        2 * (headroom - 4.5).clip(0) + 6 * neck.clip(0) + 6 * ramp(tops, -10, -6) * (-neck).clip(0)
-    )
+    cost += 2 * (headroom - 4.5).clip(0) + 6 * neck.clip(0)
+    cost += 6 * ramp(tops, -10, -6) * (-neck).clip(0)
     best = np.unravel_index(np.where(fits, cost, np.inf).argmin(), cost.shape)
     return Window(float(tops[best]), float(spans[best]))
 

@@ -20,7 +20,7 @@ SETTINGS = Settings(
         "identity": 3,
         "triplet": 2,
         "features": 2.5,
-        "adversarial": 0.7,
+        "adversarial": 1.5,
         "discriminator": 1,
         "hidden": 0.5,
         "avoided": 20,
@@ -29,10 +29,10 @@ SETTINGS = Settings(
         "flow": 400,
     },
     shares={
-        "pair": 0.16,  # A real side view and that person's frontal photo.
-        "blend": 0.1,  # Two real profile pairs mixed, so that no one can be learnt by heart.
-        "turned": 0.24,  # A frontal photo turned in 3D.
-        "side": 0.18,  # A real side view with no truth, beside a stranger's portrait.
-        "casual": 0.32,  # The same for a photo turned as everyday photos are.
+        "pair": 0.14,  # A real side view and that person's frontal photo.
+        "blend": 0.14,  # Two real profile pairs mixed, so that no one can be learnt by heart.
+        "turned": 0.2,  # A frontal photo turned in 3D.
+        "side": 0.28,  # A real side view with no truth, beside a stranger's portrait.
+        "casual": 0.24,  # The same for a photo turned as everyday photos are.
     },
 )
