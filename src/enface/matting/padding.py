@@ -32,7 +32,7 @@ class Padding(NamedTuple):
         if photo[[0, 0, -1, -1], [0, -1, 0, -1]].max(1).min() > _BLACK:
             return cls()
         black = cv2.inRange(photo, np.full(3, 0), np.full(3, _BLACK))
-        lit = cv2.morphologyEx(~black, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+        lit = cv2.morphologyEx(cv2.bitwise_not(black), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
         outlines, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         if not outlines:
             return cls()
