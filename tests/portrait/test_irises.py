@@ -13,7 +13,7 @@ from enface.faces.align import five_points
 from enface.faces.crop import Pyramid
 from enface.faces.surface import SPAN, to_pixels
 from enface.media.read import read_image
-from enface.portrait import warper
+from enface.portrait import irises, warper
 from enface.portrait.irises import repainted
 from enface.portrait.projection import WORK
 from enface.portrait.sketch import Picture
@@ -83,7 +83,8 @@ def test_no_eye_is_painted_on_a_dark_lens(mend):
         (PROFILE, {"retouch": False}, False),
     ],
 )
-def test_only_a_profiles_eyes_are_repainted(frontalizer, photo, style, changes):
+def test_only_a_profiles_eyes_are_repainted(frontalizer, photo, style, changes, monkeypatch):
+    monkeypatch.setattr(irises, "_FAULTS", (0, 1e-6))  # Any eyes count as garbled.
     styled = frontalizer.styled(**style)
     with mock.patch.object(warper, "repainted", lambda _, picture, *__: picture):
         without = styled.frontalize(photo)
