@@ -42,11 +42,13 @@ def engine(settings: Settings) -> Accelerator:
 
 
 def uses_bf16(settings: Settings) -> bool:
-    """By default, only where the hardware has it."""
+    """By default, only where the hardware has it and gains by it."""
     if settings.precision != "auto":
         return settings.precision == "bf16"
     if settings.device == "cpu":
-        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        cpu = torch.cpu.get_capabilities()
+        # Without AMX, Intel's bfloat16 instructions take a third longer than 32-bit ones.
+        return bool(cpu.get("amx_bf16" if "Intel" in cpu.get("cpu_name", "") else "avx512_bf16"))
     return torch.cuda.is_bf16_supported(including_emulation=False)
 
 
