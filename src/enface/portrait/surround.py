@@ -29,6 +29,8 @@ _NECK = np.array([0, 6, 3.0])
 _NECK_RADIUS = 5.5
 _MOST_TWIST = 1.1
 """How far the throat follows the chin."""
+_RISE = 0.6
+"""The share of a chin's drop by which the body is raised. The neck is drawn out by the rest."""
 (_CHIN,) = indices(152)
 
 
@@ -59,7 +61,11 @@ class Surround:
         exact = cv2.transform(WHOLE.read(view.grid, WIDE), cv2.invertAffineTransform(to_photo))
         turned_face = cv2.convexHull((shape @ turn.T).astype(np.float32))[:, 0]
 
-        offset = (turn @ _NECK - _NECK[:2]).astype(np.float32)
+        chin = shape[_CHIN] - _NECK
+        swing = turn @ chin - chin[:2]
+        # A lowered chin hides the throat, and would show again below the face. The body rises.
+        drop = max(float(swing[1]), 0)
+        offset = (turn @ _NECK - _NECK[:2] + (0, _RISE * drop)).astype(np.float32)
         body = np.dstack([x, y]) + offset
         parts = cutout.parts_at(cv2.transform(body, to_photo))
         shift = _neck_shift(parts, turned_face[:, 1].max() - offset[1], sine)
@@ -79,11 +85,11 @@ class Surround:
         # which squeezes the back of the head out of sight.
         away = WIDE_STEP * cv2.distanceTransform((~known).view(np.uint8), cv2.DIST_L2, 5)
         reach = 5 - 3.7 * ramp(x, -2, -6) * ramp(y, -14, -3) * ramp(y, 9, 5)
-        chin = shape[_CHIN] - _NECK
-        twist = min(1.0, _MOST_TWIST / (float(np.linalg.norm(turn @ chin - chin[:2])) + 1e-6))
-        share = (1 + lower * (twist - 1)) * ramp(away / reach, 1, -0.2)
+        twist = min(1.0, _MOST_TWIST / (float(np.hypot(swing[0], swing[1] - drop)) + 1e-6))
+        follows = np.array([twist, twist + (1 - twist) * min(drop, 1)], np.float32)
+        share = (1 + lower[..., None] * (follows - 1)) * ramp(away / reach, 1, -0.2)[..., None]
         bend = spread_colours(unfolded - plain, known.astype(np.float32))
-        level = plain + blurred(bend * share[..., None], 0.35)
+        level = plain + blurred(bend * share, 0.35)
 
         level[..., 0] += _crown_shift(cutout.parts_at(cv2.transform(level, to_photo)), sine)
 
