@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from enface.arrays import Floats, Pixels
-from enface.portrait.maps import WHOLE, WIDE, Window, ramp, shifted, wide_frame
+from enface.portrait.maps import WHOLE, WIDE, Window, blurred, ramp, shifted, wide_frame
 from enface.zoo.models import Network
 
 CANVAS, SIDE, CUE_SIDE = Window(-18, 35), 224, 56
@@ -90,6 +90,12 @@ class Retouch(NamedTuple):
             painted * share,
             kept,
         )
+
+    def sparing(self, guessed: Floats) -> "Retouch":
+        """With no shift or cut in a wide map's places, whose shape the network would only spoil."""
+        coarse, fine = (CANVAS.read(blurred(guessed, 1), side, WHOLE) for side in (CUE_SIDE, SIDE))
+        kept = np.maximum(self.kept, ramp(fine, 0.1, 0.3))
+        return self._replace(flow=self.flow * (1 - coarse[..., None]), kept=kept)
 
     def finished(self, figure: Pixels, window: Window) -> Pixels:
         """A window of the rough portrait, as RGBA at any size, retouched."""

@@ -12,8 +12,10 @@ from enface.faces.align import five_points
 from enface.faces.crop import compose, mirroring, transform
 from enface.portrait.blemish import defect_chance, signs
 from enface.portrait.compose import Composition
+from enface.portrait.crown import above_eyes
 from enface.portrait.drawing import Drawing, Layers
 from enface.portrait.finish import on_backdrop, surroundings
+from enface.portrait.framing import profile_maps
 from enface.portrait.mapping import Mapping
 from enface.portrait.maps import Window
 from enface.portrait.projection import WORK
@@ -62,6 +64,11 @@ class Sketch(NamedTuple):
         """What the retouch network is shown. It needs `origins`."""
         beyond_face, turn = self.scene.surround.beyond_face, self.lead.cutout.head.turn
         return Rough.of(self.figure, np.sum(self.origins, 0), self.window, beyond_face, turn)
+
+    def cut_off(self) -> Floats:
+        """A wide map in 0..1 of what lies above the eyes and beyond the photo's edge."""
+        view = self.lead.projection
+        return above_eyes(profile_maps(view)[1] if self.lead.is_profile else self.scene.missing)
 
     def retouched(self, retouch: Retouch) -> "Sketch":
         unpainted = 1 - self.window.read(retouch.painted, WORK, CANVAS)[..., None]

@@ -17,6 +17,7 @@ from enface.matting.cutout import Cutout
 from enface.pool import in_order
 from enface.portrait import framing
 from enface.portrait.compose import Composition
+from enface.portrait.crown import crowned
 from enface.portrait.drawing import USUAL, Drawing, Face, Style
 from enface.portrait.finish import off_backdrop
 from enface.portrait.fusion import Frontal, fused
@@ -71,7 +72,8 @@ class Warper:
         sketch = self.sketch(faces, size, person)
         if self.style.retouch and sketch.origins:
             if is_turned := sketch.lead.cutout.head.turn > LEAST_TURN:
-                sketch = sketch.retouched(Retouch.of(self._models["retouch"], sketch.rough()))
+                retouch = Retouch.of(self._models["retouch"], sketch.rough())
+                sketch = sketch.retouched(retouch.sparing(sketch.cut_off()))
             # Its steps would differ from frame to frame of a video.
             if (is_turned or len(faces) > 1) and not self.style.steady:
                 sketch = likened(sketch, person)
@@ -95,8 +97,9 @@ class Warper:
             image, matte, origins = picture.within(window, work)
             figure = off_backdrop(image, matte)
         else:
-            outline = self._outline(scene.draft())
+            outline = self._outline(draft := scene.draft())
             window, work, frame = self._window(size, outline.person, scene.missing)
+            outline = crowned(outline, draft, scene.parts, window)
             if len(views) == 1 and head.turn < 0.1:
                 shape, shares = head.shape[:, :2], np.ones(1)
                 figure, origins = self._unturned(lead, scene, window, work)
