@@ -391,3 +391,18 @@ def test_the_whole_recipe_at_a_tiny_size(tmp_path):
     assert sorted(Models(tmp_path / "final").own) == sorted(KINDS)
     own, shipped = (enface.frontalize(SIDE, model=x).image for x in (tmp_path / "final", None))
     assert 0 < difference(own, shipped) < 12
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "is_used"),
+    [
+        ("Intel Xeon", ["avx512_bf16"], False),
+        ("Intel Xeon", ["avx512_bf16", "amx_bf16"], True),
+        ("AMD EPYC", ["avx512_bf16"], True),
+        ("AMD EPYC", [], False),
+    ],
+)
+def test_bfloat16_is_the_default_only_where_it_is_faster(name, flags, is_used):
+    cpu = {"cpu_name": name} | dict.fromkeys(flags, True)
+    with mock.patch("torch.cpu.get_capabilities", return_value=cpu):
+        assert loop.uses_bf16(Settings(steps=1, batch_size=2, rate=1)) == is_used
