@@ -1,4 +1,4 @@
-"""What lies around the face: the throat under a lowered chin, and a crown that is cut off."""
+"""What lies around the face: the throat, the jaw's shadow, and a crown that is cut off."""
 
 from dataclasses import replace
 
@@ -16,7 +16,8 @@ from enface.faces.finder import Finder
 from enface.faces.head import rotation
 from enface.faces.landmarks import indices
 from enface.matting.cutout import Cutout
-from enface.portrait.maps import WHOLE, WIDE
+from enface.portrait.jaw import shaded
+from enface.portrait.maps import WHOLE, WIDE, wide_frame
 from enface.portrait.projection import Projection
 from enface.portrait.surround import Surround
 from enface.zoo.models import Models
@@ -39,6 +40,16 @@ def test_a_lowered_chin_does_not_show_again_below_the_face(sitter, yaw, pitch):
     grid, (chin,) = Surround.of(replace(cutout, head=head), view).grid, indices(152)
     column, row = transform(WHOLE.matrix(WIDE), head.shape[chin, :2] + (0, 0.9)).round().astype(int)
     assert grid[row, column, 1] > head.points[chin, 1]
+
+
+@given(st.floats(55, 100), st.integers(50, 255))
+def test_a_side_view_is_shaded_under_the_jaw_and_nowhere_else(turn, level):
+    x, y = wide_frame()
+    beyond_face, figure = np.hypot(x, y - 1) - 8, np.full((WIDE, WIDE, 4), level, np.uint8)
+    result = shaded(figure, WHOLE, beyond_face, turn)
+    assert result[(y > 7) & (abs(beyond_face - 0.8) < 0.3), :3].max() < 0.85 * level
+    assert (result[(y < 1) | (beyond_face < -2) | (beyond_face > 5)] == level).all()
+    assert (result[..., 3] == level).all()
 
 
 @pytest.fixture(scope="module", params=[FRONT, STRANGER, SAMPLE], ids=lambda path: path.stem)

@@ -11,6 +11,7 @@ import numpy as np
 from enface.arrays import Floats, Pixels
 from enface.portrait.far_side import FarSide, far_side
 from enface.portrait.finish import off_backdrop
+from enface.portrait.jaw import behind_face
 from enface.portrait.maps import WHOLE, WIDE, WIDE_STEP, Window, filled, ramp, wide_frame
 from enface.portrait.outline import Draft
 from enface.portrait.seen import Seen
@@ -18,7 +19,6 @@ from enface.portrait.surround import Surround
 
 _MARGIN = 0.8
 """Shoulders run on beyond the photo from these centimetres inside it, clear of any border."""
-_JAW_SHADOW = 0.2
 
 
 class Composition:
@@ -113,6 +113,5 @@ class Composition:
     def _gains(self) -> tuple[Floats, Floats]:
         """Of the photo's colours and of their mirror image: the face's light, and its shadow."""
         evening, kept = (WHOLE.read(x, WIDE) for x in (self._light.evening(), self._light.kept))
-        under_jaw = ramp(wide_frame()[1], 3, 7) * ramp(self.surround.beyond_face, 2.5, -0.5)
-        shade = 1 - _JAW_SHADOW * ramp(self._cutout.head.turn, 10, 35) * under_jaw[..., None]
+        shade = behind_face(self.surround.beyond_face, self._cutout.head.turn)[..., None]
         return shade * kept * evening, shade * kept * evening[:, ::-1]

@@ -23,6 +23,7 @@ from enface.portrait.finish import off_backdrop
 from enface.portrait.fusion import Frontal, fused
 from enface.portrait.gaze import redirected
 from enface.portrait.irises import repainted
+from enface.portrait.jaw import shaded
 from enface.portrait.lead import worth
 from enface.portrait.light import relit
 from enface.portrait.likeness import Identity, likened
@@ -93,7 +94,7 @@ class Warper:
             window, work, frame = self._window(size, *framing.profile_maps(lead.projection))
             picture, shape, shares = frontal(frame)
             picture = picture.flipped(mirrored)
-            outline = self._outline(profile_draft(lead, picture.image, picture.matte))
+            outline = self._outline(draft := profile_draft(lead, picture.image, picture.matte))
             image, matte, origins = picture.within(window, work)
             figure = off_backdrop(image, matte)
         else:
@@ -109,6 +110,7 @@ class Warper:
                 figure, origins = _surrounded(face, scene, window, leader)
         unpainted = window.read(1 - outline.painted, WORK, WHOLE)[..., None]
         figure = outline.finished(figure, window, head.scale, lead.is_profile)
+        figure = shaded(figure, window, draft.beyond_face, head.turn)
         origins = [unpainted * x for x in origins]
         return Sketch(figure, origins, window, outline.flow, shape, shares, lead, scene)
 

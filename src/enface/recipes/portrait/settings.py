@@ -12,7 +12,7 @@ SETTINGS = Settings(
         "leak": 3,
         "pixel": 4,
         "tone": 3,
-        "drift": 1.5,
+        "drift": 3,
         "forehead": 1.5,
         "texture": 12,
         "matte": 2,
