@@ -17,7 +17,7 @@ from enface.portrait.provenance import Provenance
 from enface.portrait.result import Dropped, FusedPortrait, Portrait, UsedView
 from enface.shortcuts import frontalize, fuse
 
-__version__ = "0.13.0"
+__version__ = "0.14.0"
 __all__ = [
     "Box",
     "Candidate",
