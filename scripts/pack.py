@@ -30,7 +30,10 @@ from PIL import Image
 
 ALPHA_QUALITY = {"roughs.npy": 70, "rough_cues.npy": 70}
 """The retouch network learns from these edges. Other arrays get 30."""
-WHEELS = ("pillow-heif", "pydantic", "pydantic-core", "annotated-types", "typing-inspection")
+WHEELS = (
+    *("pillow-heif", "pillow"),
+    *("pydantic", "pydantic-core", "annotated-types", "typing-inspection", "typing-extensions"),
+)
 PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64")
 SOURCE = Path(__file__).parents[1] / "src"
 
