@@ -31,14 +31,14 @@ def crowned(outline: Outline, draft: Draft, parts: Floats, window: Window) -> Ou
     x, y = wide_frame()
     near = blurred(above_eyes(draft.missing), 0.7)
     share = ramp(near, 0.3, 0.7)
+    area = window.read(share * outline.person, WIDE // 2, WHOLE).mean()
+    if not (needed := ramp(area, 0.015, 0.03)):
+        return outline
     shown = (1 - draft.missing) * (draft.figure[..., 3] > 250)
     edge = shown * near * (abs(x) < 4) + np.float32(1e-9)
     # A hat, or a bald head, runs on as it is. No switch is abrupt, or a video would flicker.
     hairless = np.average(parts[..., CLOTHES] + parts[..., SKIN] * (y < _BALD), weights=edge)
-    area = window.read(share * outline.person, WIDE // 2, WHOLE).mean()
-    share *= ramp(hairless, 0.4, 0.2) * ramp(area, 0.015, 0.03)
-    if not share.any():
-        return outline
+    share *= ramp(hairless, 0.4, 0.2) * needed
 
     colours = draft.figure[..., :3].astype(np.float32)
     skin = spread_colours(colours, shown * ramp(parts[..., SKIN], 0.3, 0.8) * (y < -2.5))

@@ -93,7 +93,8 @@ class Retouch(NamedTuple):
 
     def sparing(self, guessed: Floats) -> "Retouch":
         """With no shift or cut in a wide map's places, whose shape the network would only spoil."""
-        coarse, fine = (CANVAS.read(blurred(guessed, 1), side, WHOLE) for side in (CUE_SIDE, SIDE))
+        near = blurred(guessed, 1)
+        coarse, fine = (CANVAS.read(near, side, WHOLE) for side in (CUE_SIDE, SIDE))
         kept = np.maximum(self.kept, ramp(fine, 0.1, 0.3))
         return self._replace(flow=self.flow * (1 - coarse[..., None]), kept=kept)
 
